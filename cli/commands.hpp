@@ -1,0 +1,17 @@
+#pragma once
+
+namespace CLI {
+class App;
+}
+
+// Each subcommand adds itself to the command line. Its callback leaves the exit status in `status`;
+// an exception that escapes it is printed, and gives status 2.
+namespace cuprofile::cli {
+
+// Reading logs.
+
+// Setting a job up.
+
+// Running a job.
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,102 @@
+#include "shim/log/escape.hpp"
+
+#include <charconv>
+#include <cstdint>
+
+#include "shim/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
+
+void append_hex(std::string& out, std::string_view prefix, std::uint32_t value, int digits) {
+  out += prefix;
+  for (int shift = 4 * (digits - 1); shift >= 0; shift -= 4) out += "0123456789ABCDEF"[(value >> shift) & 15];
+}
+
+void append_escaped(std::string& out, std::string_view text, std::string_view special) {
+  for (const char c : text) {
+    if (is_control(c) || special.find(c) != std::string_view::npos) {
+      append_hex(out, "%", static_cast<unsigned char>(c), 2);
+    } else {
+      out += c;
+    }
+  }
+}
+
+/// Takes one code point off `text`. A byte that is not valid UTF-8 stands for itself.
+std::uint32_t take_code_point(std::string_view& text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 1;
+  std::uint32_t point = lead & (0xffU >> (length + 1));
+  bool valid = length > 1 && length <= text.size() && lead <= 0xf4;
+  for (std::size_t i = 1; valid && i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    valid = (next & 0xc0) == 0x80;
+    point = point << 6 | (next & 0x3fU);
+  }
+  valid = valid && point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
+  text.remove_prefix(valid ? length : 1);
+  return valid ? point : lead;
+}
+
+}  // namespace
+
+std::string escape_cell(std::string_view text) {
+  std::string cell;
+  append_escaped(cell, text, "%,\"");
+  return cell;
+}
+
+std::string escape_method(std::string_view name) {
+  if (name.empty()) return "(unnamed)";
+  std::string cell;
+  if (name[0] == '#' || name.starts_with("NV_") || name == "method") {
+    append_hex(cell, "%", static_cast<unsigned char>(name[0]), 2);
+    name.remove_prefix(1);
+  }
+  append_escaped(cell, name, "%,\" []");
+  return cell;
+}
+
+std::string unescape_cell(std::string_view cell) {
+  std::string text;
+  for (std::size_t i = 0; i < cell.size(); ++i) {
+    unsigned char byte = 0;
+    const char* digits = cell.data() + i + 1;
+    if (cell[i] == '%' && i + 2 < cell.size() &&
+        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
+      text += static_cast<char>(byte);
+      i += 2;
+    } else {
+      text += cell[i];
+    }
+  }
+  return text;
+}
+
+std::string yaml_quote(std::string_view text) {
+  std::string out = "\"";
+  while (!text.empty()) {
+    const std::uint32_t point = take_code_point(text);
+    if (point > 0xffff) {
+      append_hex(out, "\\U", point, 8);
+    } else if (point < 0x20 || point >= 0x7f) {
+      append_hex(out, "\\u", point, 4);
+    } else {
+      if (point == '"' || point == '\\') out += '\\';
+      out += static_cast<char>(point);
+    }
+  }
+  return out + '"';
+}
+
+std::string printable(std::string_view text, std::size_t limit) {
+  std::string out(text.substr(0, limit));
+  std::replace_if(out.begin(), out.end(), is_control, '?');
+  if (text.size() > limit) out += "...";
+  return out;
+}
+
+}  // namespace cuprofile

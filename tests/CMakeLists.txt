@@ -1,0 +1,33 @@
+add_library(cuprofile_test_support STATIC support/process.cpp)
+target_include_directories(cuprofile_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(cuprofile_test_support PUBLIC
+  CUPROFILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CUPROFILE_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+add_library(cuprofile_test_main STATIC support/doctest_main.cpp)
+target_link_libraries(cuprofile_test_main PUBLIC doctest::doctest cuprofile_test_support)
+target_compile_definitions(cuprofile_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# Tests spend their time in the product, and compile several times faster unoptimized.
+target_compile_options(cuprofile_test_main PUBLIC -O0)
+
+# cuprofile_add_tests(NAME SOURCES file... [LIBRARIES target...] [LABELS label...])
+#
+# One doctest program, and one CTest test for each `*_test.cpp` of it. A file whose cases all carry a true
+# `doctest::skip` is reported as skipped.
+function(cuprofile_add_tests name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  add_executable(${name}_tests ${ARG_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE cuprofile_test_main ${ARG_LIBRARIES})
+  foreach(source IN LISTS ARG_SOURCES)
+    if(source MATCHES "([^/]+)_test\\.cpp$")
+      add_test(NAME ${name}.${CMAKE_MATCH_1} COMMAND ${name}_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
+      set_tests_properties(${name}.${CMAKE_MATCH_1} PROPERTIES
+        SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${name};${ARG_LABELS}")
+    endif()
+  endforeach()
+endfunction()
+
+# The shim.
+
+# The command.
+
+# Scripts and packages.
