@@ -10,6 +10,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(CUPROFILE_TESTS "Build the tests" ON)
+option(CUPROFILE_CUDA_PROGRAMS "Build the examples and the GPU tests, if nvcc is there" ON)
+option(CUPROFILE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(CUPROFILE_WERROR "Treat compiler warnings as errors" OFF)
 set(CUPROFILE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
@@ -17,14 +19,21 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(CompilerOptions)
 include(Dependencies)
+include(Toolkit)
+include(CudaPrograms)
 
 # The build tree has the install's shape, so the command finds the shim the same way in both.
 set(CMAKE_INSTALL_LIBDIR lib)
 set(CUPROFILE_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(CUPROFILE_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cuprofile)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/cuprofile/configs SYMBOLIC)
+install(DIRECTORY configs DESTINATION share/cuprofile OPTIONAL)
 
 add_subdirectory(shim)
 add_subdirectory(cli)
+add_subdirectory(scripts)
+add_subdirectory(examples)
 
 if(CUPROFILE_TESTS)
   enable_testing()

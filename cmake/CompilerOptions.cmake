@@ -13,3 +13,12 @@ if(CUPROFILE_SANITIZE)
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${CUPROFILE_SANITIZE};-fno-sanitize-recover=all;-fno-omit-frame-pointer>")
   add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=${CUPROFILE_SANITIZE}>)
 endif()
+
+# Everything is instrumented for coverage; a fuzz target adds -fsanitize=fuzzer when it links.
+if(CUPROFILE_FUZZ)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    message(FATAL_ERROR "CUPROFILE_FUZZ needs libFuzzer: configure with -DCMAKE_CXX_COMPILER=clang++.")
+  endif()
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
+  add_link_options($<$<LINK_LANGUAGE:CXX>:-fsanitize=fuzzer-no-link>)
+endif()

@@ -1,22 +1,23 @@
+# Finds a CMake package, or stops and names what to install.
+macro(cuprofile_require package debian_name conda_name)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    message(FATAL_ERROR "${package} was not found. Install ${debian_name} (Debian, Ubuntu) or ${conda_name} "
+      "(conda-forge), or add its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+endmacro()
+
 find_package(Threads REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
+cuprofile_require(yaml-cpp libyaml-cpp-dev yaml-cpp)
+cuprofile_require(CLI11 libcli11-dev cli11)
+cuprofile_require(fmt libfmt-dev fmt)
+cuprofile_require(nlohmann_json nlohmann-json3-dev nlohmann_json)
+cuprofile_require(ZLIB zlib1g-dev zlib)
 if(CUPROFILE_TESTS)
-  find_package(doctest REQUIRED)
+  cuprofile_require(doctest doctest-dev doctest)
 endif()
 
 # Debian 12 names the target without its namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
-
-# Only headers: nothing links to NVIDIA's libraries, which are opened at run time.
-find_path(CUPROFILE_CUDA_INCLUDE cuda.h HINTS /usr/local/cuda/include REQUIRED)
-find_path(CUPROFILE_CUPTI_INCLUDE cupti.h HINTS /usr/local/cuda/include REQUIRED)
-find_library(CUPROFILE_CUPTI_LIBRARY cupti HINTS /usr/local/cuda/lib64)
-add_library(cuprofile_cuda_headers INTERFACE)
-target_include_directories(cuprofile_cuda_headers SYSTEM INTERFACE
-  ${CUPROFILE_CUDA_INCLUDE} ${CUPROFILE_CUPTI_INCLUDE})

@@ -1,0 +1,22 @@
+add_custom_target(cuprofile_examples)
+if(NOT CUPROFILE_HAVE_NVCC)
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+set(examples bank_conflicts coalescing divergence local_memory)
+foreach(example IN LISTS examples)
+  cuprofile_add_cuda_program(${example} ${example}.cu)
+endforeach()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  cuprofile_add_cuda_program(halo halo.cu)
+  target_link_libraries(halo PRIVATE MPI::MPI_CXX)
+  list(APPEND examples halo)
+else()
+  message(STATUS "No MPI: the halo example is left out. It needs libopenmpi-dev (Debian, Ubuntu) or openmpi (conda-forge)")
+endif()
+
+add_dependencies(cuprofile_examples ${examples})

@@ -1,0 +1,5 @@
+foreach(script cuprofile-env.sh cuprofile-launch)
+  configure_file(${script} ${CUPROFILE_BIN_DIR}/${script} COPYONLY)
+endforeach()
+install(FILES cuprofile-env.sh TYPE BIN)
+install(PROGRAMS cuprofile-launch TYPE BIN)
