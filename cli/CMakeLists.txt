@@ -4,6 +4,7 @@ set_target_properties(cuprofile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUPROFILE_
 install(TARGETS cuprofile)
 
 # Running a job.
+target_sources(cuprofile PRIVATE env.cpp env/exports.cpp)
 
 # Setting a job up.
 

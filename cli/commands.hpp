@@ -13,5 +13,6 @@ namespace cuprofile::cli {
 // Setting a job up.
 
 // Running a job.
+void add_env_command(CLI::App& app, int& status);
 
 }  // namespace cuprofile::cli
