@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs all that the other stages need, so that no test is skipped but those that need a GPU.
+# shellcheck source=.ci/common.sh
+. "$(dirname "$0")/common.sh"
+
+debian_packages=(
+  ccache ninja-build clang clang-format clang-tidy libclang-rt-dev shellcheck # Building and checking.
+  chromium mawk locales                                                       # The report's tests.
+)
+
+install_what_is_lacking doctest/doctest.h=doctest-dev
+lacking=()
+for package in "${debian_packages[@]}"; do
+  [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || lacking+=("$package")
+done
+install_packages "${lacking[@]}"
+
+[ ! -f "$CUPROFILE_SHARED/nvvp/setup.sh" ] || bash "$CUPROFILE_SHARED/nvvp/setup.sh" "$CUPROFILE_NVVP"
