@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "shim/support/text.hpp"
+#include "shim/support/utf8.hpp"
 
 namespace cuprofile {
 namespace {
@@ -23,22 +24,6 @@ void append_escaped(std::string& out, std::string_view text, std::string_view sp
       out += c;
     }
   }
-}
-
-/// Takes one code point off `text`. A byte that is not valid UTF-8 stands for itself.
-std::uint32_t take_code_point(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 1;
-  std::uint32_t point = lead & (0xffU >> (length + 1));
-  bool valid = length > 1 && length <= text.size() && lead <= 0xf4;
-  for (std::size_t i = 1; valid && i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    valid = (next & 0xc0) == 0x80;
-    point = point << 6 | (next & 0x3fU);
-  }
-  valid = valid && point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
-  text.remove_prefix(valid ? length : 1);
-  return valid ? point : lead;
 }
 
 }  // namespace
@@ -93,9 +78,10 @@ std::string yaml_quote(std::string_view text) {
 }
 
 std::string printable(std::string_view text, std::size_t limit) {
-  std::string out(text.substr(0, limit));
+  std::string out;
+  while (!text.empty() && out.size() < limit) append_code_point(out, take_code_point(text));
   std::replace_if(out.begin(), out.end(), is_control, '?');
-  if (text.size() > limit) out += "...";
+  if (!text.empty()) out += "...";
   return out;
 }
 

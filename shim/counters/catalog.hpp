@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cuprofile {
+
+enum class LaunchQuantity : std::uint8_t { none, blocks, warps, threads };
+
+inline constexpr std::string_view sass_prefix = "smsp__sass_";
+
+/// An entry of configs/counters.yaml, which explains the fields. Lists of metrics are separated by blanks.
+struct CounterInfo {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view unit;
+  std::string_view sass_add;
+  std::string_view sass_subtract;
+  std::string_view sass_at;
+  std::string_view sass_with;
+  std::string_view hardware;
+  std::string_view fallback;
+  LaunchQuantity launch = LaunchQuantity::none;
+  bool beside_sass = false;
+  bool viewer = false;
+
+  /// SASS counters instrument the kernel, which slows it.
+  bool uses_sass() const { return !sass_add.empty(); }
+  bool uses_hardware() const { return !hardware.empty(); }
+
+  /// `sass`, `hardware`, `sass+hardware` or `launch`.
+  std::string_view source() const;
+  std::string recipe() const;
+};
+
+struct RetiredCounter {
+  const char* pattern;
+  std::string_view reason;
+  std::string_view nearest;
+};
+
+std::span<const CounterInfo> counter_catalog();
+std::span<const RetiredCounter> retired_counters();
+
+/// The counter with this lower-case name. A name shaped like a CUPTI metric's (`unit__quantity`) is a
+/// counter of its own, and the result then borrows from `name`; only a chip can tell whether it exists.
+std::optional<CounterInfo> find_counter(std::string_view name);
+
+const RetiredCounter* find_retired_counter(const std::string& name);
+
+}  // namespace cuprofile
