@@ -5,6 +5,13 @@
 #   Debian's          /usr/include and /usr/lib/TRIPLET
 #   conda-forge's     ROOT/targets/PLATFORM/{include,lib}
 
+# Forgets what was found, so that the next run can be pointed at another toolkit.
+function(refuse_toolkit)
+  unset(CUPROFILE_CUDA_INCLUDE CACHE)
+  unset(CUPROFILE_CUPTI_INCLUDE CACHE)
+  message(FATAL_ERROR ${ARGN})
+endfunction()
+
 # A toolkit that the user names is the only one searched: headers of two versions must not be mixed.
 if(NOT CUDAToolkit_ROOT AND DEFINED ENV{CUDAToolkit_ROOT})
   set(CUDAToolkit_ROOT $ENV{CUDAToolkit_ROOT})
@@ -34,7 +41,7 @@ find_path(CUPROFILE_CUDA_INCLUDE cuda.h
   PATHS ${CUPROFILE_TOOLKIT_ROOTS} PATH_SUFFIXES include ${platform_includes} ${only_there})
 if(NOT CUPROFILE_CUDA_INCLUDE)
   list(JOIN CUPROFILE_TOOLKIT_ROOTS ", " searched)
-  message(FATAL_ERROR "cuda.h was not found under ${searched}. Install nvidia-cuda-dev (Debian, Ubuntu), "
+  refuse_toolkit("cuda.h was not found under ${searched}. Install nvidia-cuda-dev (Debian, Ubuntu), "
     "cuda-toolkit (NVIDIA) or cuda-cudart-dev (conda-forge), or name the toolkit with -DCUDAToolkit_ROOT=DIR.")
 endif()
 
@@ -42,16 +49,13 @@ cmake_path(GET CUPROFILE_CUDA_INCLUDE PARENT_PATH toolkit)
 find_path(CUPROFILE_CUPTI_INCLUDE cupti.h
   PATHS ${toolkit} ${toolkit}/extras/CUPTI ${toolkit}/../../extras/CUPTI PATH_SUFFIXES include ${only_there})
 if(NOT CUPROFILE_CUPTI_INCLUDE)
-  message(FATAL_ERROR "cupti.h was not found in the toolkit at ${toolkit}. Install libcupti-dev (Debian, Ubuntu), "
+  refuse_toolkit("cupti.h was not found in the toolkit at ${toolkit}. Install libcupti-dev (Debian, Ubuntu), "
     "cuda-cupti-dev-X-Y (NVIDIA) or cuda-cupti-dev (conda-forge).")
 endif()
 
 # The range profiler's header came with CUDA 12.6.
 if(NOT EXISTS ${CUPROFILE_CUPTI_INCLUDE}/cupti_range_profiler.h)
-  set(old_headers ${CUPROFILE_CUPTI_INCLUDE})
-  unset(CUPROFILE_CUDA_INCLUDE CACHE)
-  unset(CUPROFILE_CUPTI_INCLUDE CACHE)
-  message(FATAL_ERROR "The CUPTI headers in ${old_headers} are older than CUDA 12.6, as those of Debian 12 and "
+  refuse_toolkit("The CUPTI headers in ${CUPROFILE_CUPTI_INCLUDE} are older than CUDA 12.6, as those of Debian 12 and "
     "Ubuntu 24.04 are. Install a later toolkit (cuda-toolkit from NVIDIA, or cuda-cupti-dev and cuda-cudart-dev "
     "from conda-forge) and name it with -DCUDAToolkit_ROOT=DIR.")
 endif()
