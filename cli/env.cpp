@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/env/exports.hpp"
 #include "cli/installation.hpp"
+#include "shim/settings/environment.hpp"
 #include "shim/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -14,7 +15,7 @@ void print_exports(Shell shell) {
   std::string lines;
   for (const auto& [name, value] : shim_exports(false)) lines += export_line(shell, name, value);
   const std::string bin = executable_path().parent_path();
-  const std::string path = variable("PATH");
+  const std::string path = process_environment("PATH");
   if (!is_among(bin, split(path, ":"))) lines += prepend_to_path_line(shell, bin);
   std::fputs(lines.c_str(), stdout);
 }
@@ -29,7 +30,7 @@ void add_env_command(CLI::App& app, int& /*status*/) {
       "  sh, bash, zsh   eval \"$(cuprofile env)\"\n"
       "  csh, tcsh       eval \"`cuprofile env`\"\n"
       "  fish            cuprofile env | source");
-  auto shell = std::make_shared<std::string>(variable("SHELL"));
+  auto shell = std::make_shared<std::string>(process_environment("SHELL"));
   command->add_option("shell,--shell", *shell, "The shell's syntax; by default that of $SHELL")
       ->check(CLI::IsMember({"sh", "bash", "zsh", "ksh", "csh", "tcsh", "fish"}));
   command->callback([shell] { print_exports(shell_named(*shell)); });

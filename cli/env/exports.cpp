@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "cli/installation.hpp"
+#include "shim/settings/environment.hpp"
 #include "shim/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -35,11 +36,6 @@ std::string assignment(Shell shell, std::string_view name, const std::string& wo
 
 }  // namespace
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 void set_variables(const Exports& exports) {
   for (const auto& [name, value] : exports) setenv(name.c_str(), value.c_str(), 1);
 }
@@ -59,7 +55,7 @@ Exports shim_exports(bool take_nvtx) {
   const std::string shim = existing_shim();
   Exports exports;
   const auto claim = [&](const char* name, bool displace) {
-    const std::string holder = variable(name);
+    const std::string holder = process_environment(name);
     if (!holder.empty() && !is_a_shim(holder)) {
       if (!displace) return;
       std::fprintf(stderr, "cuprofile: the shim replaces %s in %s\n", holder.c_str(), name);

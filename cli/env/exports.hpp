@@ -13,8 +13,6 @@ using Exports = std::vector<std::pair<std::string, std::string>>;
 inline constexpr const char* injection_variable = "CUDA_INJECTION64_PATH";
 inline constexpr const char* nvtx_injection_variable = "NVTX_INJECTION64_PATH";
 
-/// The value in this process; empty where it is unset.
-std::string variable(const char* name);
 void set_variables(const Exports& exports);
 
 /// Whether `path` names this or another install's shim.
