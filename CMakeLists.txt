@@ -34,6 +34,7 @@ add_subdirectory(shim)
 add_subdirectory(cli)
 add_subdirectory(scripts)
 add_subdirectory(examples)
+add_subdirectory(packaging)
 
 if(CUPROFILE_TESTS)
   enable_testing()

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by demo.sh and test.sh: installs what is lacking, and builds.
+# Sourced by the scripts that build: installs what is lacking, configures and builds.
 
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=${CUPROFILE_BUILD_DIR:-$source_dir/build}
@@ -16,6 +16,16 @@ install_packages() {
   echo "Installing $*"
   "${as_root[@]}" apt-get update -qq || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# conda_environment PREFIX PACKAGE...: makes PREFIX hold these packages from conda-forge, unless it does.
+conda_environment() {
+  local prefix=$1 verb=create
+  shift
+  [ "$(cat "$prefix/.packages" 2>/dev/null)" != "$*" ] || return 0
+  [ ! -d "$prefix/conda-meta" ] || verb=install
+  micromamba "$verb" -y -q -p "$prefix" --override-channels -c conda-forge "$@"
+  echo "$*" >"$prefix/.packages"
 }
 
 has_header() {

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Builds the tarball that runs on every Linux with glibc 2.28 or later (RHEL 8), with conda-forge's compiler,
+# libraries and CUDA headers. It needs micromamba and CMake, and no CUDA Toolkit.
+#
+#   packaging/tarball.sh [BUILD [TOOLCHAIN]]      leaves BUILD/cuprofile-VERSION-linux-x86_64.tar.gz
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+. "$(dirname "$0")/../scripts/setup.sh"
+build_dir=$(realpath -m "${1:-$source_dir/build-tarball}")
+toolchain=$(realpath -m "${2:-$build_dir/toolchain}")
+
+# The oldest headers that the shim builds with: it then runs with that CUPTI and all later ones.
+linked_in=(yaml-cpp-static cli11 fmt nlohmann_json zlib)
+conda_environment "$toolchain" gxx_linux-64=13 sysroot_linux-64=2.28 "${linked_in[@]}" \
+  cuda-cupti-dev=12.6 cuda-cudart-dev=12.6 cuda-crt-dev_linux-64=12.6
+
+for package in "${linked_in[@]}"; do
+  unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$toolchain/conda-meta/$package"-[0-9]*.json)
+  mkdir -p "$build_dir/licenses"
+  cp -rT "$unpacked/info/licenses" "$build_dir/licenses/$package"
+done
+
+# The command takes all its libraries along, as the shim always does. conda's own specs would add a run path.
+link="-specs=builtin.specs -static-libstdc++ -static-libgcc -Wl,--as-needed"
+configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF \
+  -DCMAKE_CXX_COMPILER="$toolchain/bin/x86_64-conda-linux-gnu-g++" \
+  -DCMAKE_PREFIX_PATH="$toolchain" -DCUDAToolkit_ROOT="$toolchain" -DZLIB_LIBRARY="$toolchain/lib/libz.a" \
+  -DCMAKE_CXX_FLAGS=-DFMT_HEADER_ONLY -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
+  -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link"
+# shellcheck disable=SC2119
+build
+cpack -G TGZ --config "$build_dir/CPackConfig.cmake" -B "$build_dir"
