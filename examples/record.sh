@@ -20,7 +20,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 ln -s "$programs" examples
-ln -s "$prefix/share/cuprofile/configs" configs
+ln -s "$source_dir/configs" configs
 
 unset "${!COMPUTE_PROFILE@}" CUPROFILE_OPTIONS
 export CUDA_INJECTION64_PATH=$prefix/lib/libcuprofile.so CUDA_PROFILE=1 CUDA_PROFILE_CSV=1
