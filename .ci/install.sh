@@ -6,6 +6,9 @@
 debian_packages=(
   ccache ninja-build clang clang-format clang-tidy libclang-rt-dev shellcheck # Building and checking.
   chromium mawk locales                                                       # The report's tests.
+  mpich slurmctld slurmd slurm-client munge iproute2                          # Launchers.
+  lmod tcsh fish zsh man-db groff-base                                        # What an install is used from.
+  dpkg-dev file git jq g++-aarch64-linux-gnu                                  # Packages, and the cross build.
 )
 
 install_what_is_lacking doctest/doctest.h=doctest-dev
