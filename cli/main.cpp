@@ -3,10 +3,30 @@
 #include <exception>
 
 #include "cli/commands.hpp"
+#include "shim/support/nearest.hpp"
+#include "shim/support/text.hpp"
 
 namespace {
 
 constexpr int usage_error = 2;
+
+/// If not, it says what would be one. CLI11 says only that a subcommand is required.
+bool names_a_command(CLI::App& app, int argc, char** argv) {
+  if (argc < 2) {
+    std::fputs(app.help().c_str(), stderr);
+    return false;
+  }
+  std::vector<std::string_view> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.emplace_back(command->get_name());
+  const std::string_view word = argv[1];
+  if (cuprofile::is_among(word, names) || word == "-h" || word == "--help" || word == "--version")
+    return true;
+  const std::string advice = word.starts_with('-') || cuprofile::contains(word, "/")
+                                 ? "To profile a program: cuprofile run --summary [OPTIONS] PROGRAM"
+                                 : cuprofile::concat("The nearest is ", cuprofile::nearest_name(word, names));
+  std::fprintf(stderr, "cuprofile: '%s' is no command. %s\n", argv[1], advice.c_str());
+  return false;
+}
 
 int run(int argc, char** argv) {
   CLI::App app("A headless GPU profiler that brings back CUDA_PROFILE=1.", "cuprofile");
@@ -21,6 +41,7 @@ int run(int argc, char** argv) {
 
   // Reading logs.
 
+  if (!names_a_command(app, argc, argv)) return usage_error;
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
