@@ -4,7 +4,9 @@ set_target_properties(cuprofile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUPROFILE_
 install(TARGETS cuprofile)
 
 # Running a job.
-target_sources(cuprofile PRIVATE env.cpp env/exports.cpp)
+add_subdirectory(env)
+target_sources(cuprofile PRIVATE env.cpp)
+target_link_libraries(cuprofile PRIVATE cuprofile_env)
 
 # Setting a job up.
 
