@@ -206,6 +206,10 @@ counters:
     meaning: Warp instructions issued, replays included
     unit: instructions
     hardware: smsp__inst_issued.sum
+  - name: atom_cas_count
+    meaning: Warp instructions that are compare-and-swap in global memory or through a generic address
+    unit: instructions
+    hardware: smsp__inst_executed_op_generic_atom_dot_cas.sum
   - name: l1_global_load_hit
     meaning: 32-byte sectors of global loads that hit in L1 (the old counter counted 128-byte lines)
     unit: sectors
@@ -240,6 +244,7 @@ counters:
     hardware: l1tex__t_sectors_pipe_tex_lookup_miss.sum
 
 # Old names without an honest equivalent, as shell patterns. The first match gives the message.
+# Where `nearest` is a list, the later names are for chips that lack the first.
 retired:
   - {names: "gld_*b", reason: &sized "every transaction is a 32-byte sector now", nearest: gld_total}
   - {names: "gst_*b", reason: *sized, nearest: gst_total}
@@ -249,17 +254,24 @@ retired:
   - {names: "global_ld_mem_divergence_replays", reason: &replays "an access that spans lines is no longer replayed", nearest: gld_incoherent}
   - {names: "global_st_mem_divergence_replays", reason: *replays, nearest: gst_incoherent}
   - {names: "uncached_global_load_transaction", reason: "all global loads pass through L1 now", nearest: l1_global_load_miss}
-  - {names: "atom_cas_count", reason: "no metric tells compare-and-swap from other atomics", nearest: atom_count}
   - {names: "prof_trigger_0?", reason: "CUPTI has no metric for __prof_trigger on today's GPUs", nearest: inst_executed}
   - {names: "inst_issued[12]*", reason: "today's schedulers do not issue instructions in pairs", nearest: inst_issued}
   - {names: "thread_inst_executed_?", reason: "it counted one pipeline of a Fermi multiprocessor", nearest: thread_inst_executed}
-  - {names: "fb*_subp?_read_sectors", reason: &dram "it counted one part of an old GPU's memory interface", nearest: dram__sectors_read.sum}
-  - {names: "fb*_subp?_write_sectors", reason: *dram, nearest: dram__sectors_write.sum}
+  - names: "fb*_subp?_read_sectors"
+    reason: &dram "it counted one part of an old GPU's memory interface"
+    nearest: [dram__sectors_read.sum, dram__sectors_op_read.sum, lts__t_sectors_op_read_lookup_miss.sum]
+  - names: "fb*_subp?_write_sectors"
+    reason: *dram
+    nearest: [dram__sectors_write.sum, dram__sectors_op_write.sum, lts__t_sectors_op_write_lookup_miss.sum]
   - {names: "l2_subp?_read_sector_misses", reason: &slice "it counted one slice of an old GPU's L2 cache", nearest: lts__t_sectors_op_read_lookup_miss.sum}
   - {names: "l2_subp?_write_sector_misses", reason: *slice, nearest: lts__t_sectors_op_write_lookup_miss.sum}
   - {names: "l2_subp?_*hit_sectors", reason: *slice, nearest: lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum}
-  - {names: "l2_subp?_read_sysmem_*", reason: *slice, nearest: lts__t_sectors_aperture_sysmem_op_read.sum}
-  - {names: "l2_subp?_write_sysmem_*", reason: *slice, nearest: lts__t_sectors_aperture_sysmem_op_write.sum}
+  - names: "l2_subp?_read_sysmem_*"
+    reason: *slice
+    nearest: [lts__t_sectors_aperture_sysmem_op_read.sum, syslts__t_sectors_aperture_sysmem_op_read.sum]
+  - names: "l2_subp?_write_sysmem_*"
+    reason: *slice
+    nearest: [lts__t_sectors_aperture_sysmem_op_write.sum, syslts__t_sectors_aperture_sysmem_op_write.sum]
   - {names: "l2_subp?_total_read_*", reason: *slice, nearest: lts__t_sectors_op_read.sum}
   - {names: "l2_subp?_total_write_*", reason: *slice, nearest: lts__t_sectors_op_write.sum}
   - {names: "l2_subp?_read_*", reason: *slice, nearest: lts__t_sectors_srcunit_tex_op_read.sum}

@@ -40,6 +40,12 @@ std::string CounterInfo::recipe() const {
   return text;
 }
 
+std::string RetiredCounter::nearest_text() const {
+  const std::vector<std::string_view> names = split(nearest, " ");
+  if (names.size() == 1) return std::string(nearest);
+  return concat(names[0], " (on chips without it, ", join(std::span(names).subspan(1), " or "), ")");
+}
+
 std::span<const CounterInfo> counter_catalog() { return counter_table; }
 std::span<const RetiredCounter> retired_counters() { return retired_table; }
 
@@ -49,9 +55,11 @@ std::optional<CounterInfo> find_counter(std::string_view name) {
   }
   if (!is_metric_name(name)) return std::nullopt;
   CounterInfo metric{.name = name, .meaning = "A CUPTI metric"};
-  if (name.starts_with(sass_prefix) && name.size() > sass_prefix.size()) {
-    // A SASS metric is always a sum, and has no suffix of its own.
-    metric.sass_add = name.substr(sass_prefix.size());
+  // The range profiler would instrument the kernel for these too, and its slowed time would pass for true.
+  // A SASS metric is always a sum and has no suffix, and the sum is the same for `sm__` and `smsp__`.
+  for (const std::string_view prefix : {sass_prefix, std::string_view("sm__sass_")}) {
+    if (!name.starts_with(prefix)) continue;
+    metric.sass_add = name.substr(prefix.size());
     if (metric.sass_add.ends_with(".sum")) metric.sass_add.remove_suffix(4);
   }
   if (metric.sass_add.empty()) metric.hardware = name;

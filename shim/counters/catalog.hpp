@@ -39,7 +39,9 @@ struct CounterInfo {
 struct RetiredCounter {
   const char* pattern;
   std::string_view reason;
-  std::string_view nearest;
+  std::string_view nearest;  ///< Later names in the list are for chips that lack the first.
+
+  std::string nearest_text() const;
 };
 
 std::span<const CounterInfo> counter_catalog();

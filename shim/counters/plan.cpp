@@ -16,7 +16,7 @@ bool needs_plain_kernel(const CounterInfo& counter) {
 /// Why `counter` cannot join those chosen before it, on any GPU.
 Refusal conflict(const CounterInfo& counter, const std::vector<CounterInfo>& chosen, std::size_t limit) {
   if (chosen.size() >= limit) {
-    return concat("a run takes ", limit, " counters; the config line 'counterlimit N' lifts that limit");
+    return concat("a run's counters are limited to ", limit, "; the config line 'counterlimit N' lifts that");
   }
   for (const CounterInfo& earlier : chosen) {
     const bool distorted = earlier.uses_sass() && needs_plain_kernel(counter);
@@ -98,12 +98,13 @@ CounterPlan plan_counters(const Config& config, Chip* chip) {
   std::vector<CounterInfo> chosen;
   for (const Entry& entry : config.counters) {
     const CounterInfo info = info_for(entry.text);
+    const bool came_as_fallback = is_among(entry.text, plan.names());
     if (Refusal refusal = conflict(info, chosen, config.counter_limit)) {
-      plan.rejections.push_back({entry, Rejection::Cause::conflict, *refusal});
+      if (!came_as_fallback) plan.rejections.push_back({entry, Rejection::Cause::conflict, *refusal});
       continue;
     }
     chosen.push_back(info);
-    if (is_among(entry.text, plan.names())) continue;  // It came in as a fallback.
+    if (came_as_fallback) continue;
     Refusal refusal = add_counter(info, chip, plan);
     if (!refusal) continue;
     if (!info.fallback.empty() &&

@@ -11,6 +11,12 @@ namespace {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
 
+/// The controls of ASCII and Latin-1, Unicode's line ends, and the marks that turn text around.
+bool garbles_a_line(std::uint32_t point) {
+  return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
+         (point >= 0x2066 && point <= 0x2069);
+}
+
 void append_hex(std::string& out, std::string_view prefix, std::uint32_t value, int digits) {
   out += prefix;
   for (int shift = 4 * (digits - 1); shift >= 0; shift -= 4) out += "0123456789ABCDEF"[(value >> shift) & 15];
@@ -79,8 +85,10 @@ std::string yaml_quote(std::string_view text) {
 
 std::string printable(std::string_view text, std::size_t limit) {
   std::string out;
-  while (!text.empty() && out.size() < limit) append_code_point(out, take_code_point(text));
-  std::replace_if(out.begin(), out.end(), is_control, '?');
+  while (!text.empty() && out.size() < limit) {
+    const std::uint32_t point = take_code_point(text);
+    append_code_point(out, garbles_a_line(point) ? '?' : point);
+  }
   if (!text.empty()) out += "...";
   return out;
 }

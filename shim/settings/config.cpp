@@ -52,7 +52,7 @@ const ConfigOption* find_option(std::string_view name) {
 std::string why_unknown(const std::string& name) {
   if (const RetiredCounter* retired = find_retired_counter(name)) {
     return concat("today's GPUs have no equivalent: ", retired->reason, "; the nearest is ",
-                  retired->nearest);
+                  retired->nearest_text());
   }
   std::vector<std::string_view> names = option_names();
   for (const CounterInfo& counter : counter_catalog()) names.push_back(counter.name);

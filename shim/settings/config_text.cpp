@@ -69,8 +69,9 @@ std::string read_config_bytes(const std::string& path) {
     if (!S_ISREG(status.st_mode)) {
       if (Clock::now() > deadline)
         throw std::runtime_error("it is a pipe or a device, and did not end within 5 s");
+      // A FIFO reads as ended before its writer has come, and `poll` misses a writer that left before us.
       pollfd waiting{file.get(), POLLIN, 0};
-      if (poll(&waiting, 1, 100) <= 0) continue;
+      if (poll(&waiting, 1, 100) <= 0 && bytes.empty()) continue;
     }
     const ssize_t count = read(file.get(), chunk.data(), chunk.size());
     if (count == 0) return bytes;
@@ -89,8 +90,8 @@ std::string normalize_config_text(std::string_view bytes) {
   std::uint32_t previous = 0;
   while (!bytes.empty()) {
     const std::uint32_t c = take_character(bytes, encoding);
-    if (c == 0) throw std::runtime_error("it is not a text file");
-    if (c == '\r' || c == '\n' || c == 0x2028) {
+    if (c == 0) throw std::runtime_error("it holds zero bytes: it is no text file, or it mixes encodings");
+    if (c == '\r' || c == '\n' || c == 0x2028 || c == 0x2029) {
       if (c != '\n' || previous != '\r') text += '\n';
     } else if (is_wide_blank(c)) {
       text += ' ';
@@ -99,6 +100,7 @@ std::string normalize_config_text(std::string_view bytes) {
     }
     previous = c;
   }
+  if (text.starts_with("{\\rtf")) throw std::runtime_error("it is rich text (RTF); save it as plain text");
   return text;
 }
 

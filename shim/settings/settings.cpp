@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <climits>
+
 #include "shim/log/escape.hpp"
 #include "shim/settings/config_text.hpp"
 #include "shim/support/process.hpp"
@@ -29,11 +31,12 @@ std::optional<std::string> complaint_about_switch(const Variable& variable) {
 
 /// Returns why not, if the file cannot be read.
 std::optional<std::string> apply_config_file(const std::string& path, Config& config) {
+  const std::string shown = printable(path, PATH_MAX);
   try {
-    if (!path.empty()) parse_config(normalize_config_text(read_config_bytes(path)), path, config);
+    if (!path.empty()) parse_config(normalize_config_text(read_config_bytes(path)), shown, config);
     return std::nullopt;
   } catch (const std::runtime_error& error) {
-    return concat("cannot read the config ", path, ": ", error.what(), "; timings go on without it");
+    return concat("cannot read the config ", shown, ": ", error.what(), "; timings go on without it");
   }
 }
 
@@ -80,8 +83,12 @@ Settings load_settings(const Environment& environment) {
                    environment);
   for (const std::string& unknown : log_name.unknown_placeholders()) {
     complaints.push_back(
-        concat(log.name, ": '", unknown,
+        concat(log.name, ": '", printable(unknown, 2),
                "' is no placeholder and stays in the name; there are %d %p %r %h %j %q{VAR} %%"));
+  }
+  if (log.value.starts_with("~/")) {
+    complaints.push_back(
+        concat(log.name, ": the shell left '~' as it is, so it names a directory here; write $HOME"));
   }
   return {std::move(config), std::move(launcher),  format, strict, std::move(log_name),
           config_error,      std::move(complaints)};

@@ -42,6 +42,19 @@ void refuse_if_explosive(std::string_view expression) {
   }
 }
 
+/// Habits from Perl and the shell that `regcomp` accepts, and that would then match nothing.
+void refuse_foreign_syntax(std::string_view expression) {
+  const char first = expression.front();
+  if (expression.size() > 1 && (first == '"' || first == '\'') && expression.back() == first) {
+    throw std::invalid_argument("the quotes would be part of it; leave them out");
+  }
+  for (std::size_t i = 0; i + 1 < expression.size(); ++i) {
+    if (expression[i] == '\\' && to_lower(expression[++i]) == 'd') {
+      throw std::invalid_argument("it has no \\d or \\D; write [0-9] or [^0-9]");
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<bool> parse_switch(std::string_view text) {
@@ -98,6 +111,7 @@ std::string NumberSet::text() const {
 
 Pattern::Pattern(const std::string& expression) {
   if (expression.empty()) throw std::invalid_argument("it is empty");
+  refuse_foreign_syntax(expression);
   refuse_if_explosive(expression);
   auto compiled = std::make_unique<regex_t>();
   if (const int error = regcomp(compiled.get(), expression.c_str(), REG_EXTENDED | REG_NOSUB); error != 0) {

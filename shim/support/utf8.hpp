@@ -21,7 +21,8 @@ inline std::uint32_t take_code_point(std::string_view& text) {
     valid = (next & 0xc0) == 0x80;
     point = point << 6 | (next & 0x3fU);
   }
-  valid = valid && is_code_point(point);
+  const std::uint32_t smallest = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
+  valid = valid && point >= smallest && is_code_point(point);
   text.remove_prefix(valid ? length : 1);
   return valid ? point : lead;
 }
