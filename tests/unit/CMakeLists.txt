@@ -1,0 +1,20 @@
+add_executable(print_run_id print_run_id.cpp)
+target_link_libraries(print_run_id PRIVATE cuprofile_core)
+
+cuprofile_add_tests(unit LIBRARIES cuprofile_core yaml-cpp::yaml-cpp Threads::Threads SOURCES
+  config_file_test.cpp
+  config_test.cpp
+  escape_test.cpp
+  evaluate_test.cpp
+  file_test.cpp
+  launcher_test.cpp
+  legacy_test.cpp
+  log_name_test.cpp
+  plan_test.cpp
+  row_format_test.cpp
+  settings_test.cpp
+  values_test.cpp
+)
+add_dependencies(unit_tests print_run_id)
+set_source_files_properties(launcher_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS PRINT_RUN_ID="${CMAKE_CURRENT_BINARY_DIR}/print_run_id")

@@ -1,0 +1,15 @@
+// Prints the id of its run, and with the argument `fork`, that of a forked child first.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string_view>
+
+#include "shim/settings/launcher.hpp"
+
+int main(int argc, char** argv) {
+  using namespace cuprofile;
+  if (argc > 1 && std::string_view(argv[1]) == "fork" && fork() != 0) wait(nullptr);
+  std::puts(identify_run(detect_launcher(process_environment), process_environment).c_str());
+}
