@@ -11,3 +11,12 @@ target_link_libraries(cuprofile PRIVATE cuprofile_env)
 # Setting a job up.
 
 # Reading logs.
+add_subdirectory(reader)
+add_subdirectory(output)
+add_subdirectory(analysis)
+add_subdirectory(report)
+add_library(cuprofile_reading STATIC
+  diff/diff.cpp export/export.cpp export/nvvp.cpp export/trace_events.cpp watch/follower.cpp watch/watch.cpp)
+target_link_libraries(cuprofile_reading PUBLIC cuprofile_report)
+target_sources(cuprofile PRIVATE reading_commands.cpp)
+target_link_libraries(cuprofile PRIVATE cuprofile_reading)

@@ -9,6 +9,7 @@ class App;
 namespace cuprofile::cli {
 
 // Reading logs.
+void add_reading_commands(CLI::App& app, int& status);
 
 // Setting a job up.
 

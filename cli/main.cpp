@@ -40,6 +40,7 @@ int run(int argc, char** argv) {
   // Setting a job up.
 
   // Reading logs.
+  cuprofile::cli::add_reading_commands(app, status);
 
   if (!names_a_command(app, argc, argv)) return usage_error;
   try {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cli/analysis/profile.hpp"
+
+namespace cuprofile::cli {
+
+struct Finding {
+  const Activity* activity = nullptr;
+  std::string_view kind;  ///< A fixed word, for scripts.
+  std::string_view title;
+  std::string evidence;
+  std::string_view cure;
+  std::string place;       ///< The source line with the most of it; empty if that is not known.
+  double place_share = 0;  ///< How much of it that line has.
+
+  /// The kernel's true time, times the wasted share of the work in question: the most that the cure can win.
+  /// Absent if only slowed times are known, or no counter tells the share.
+  std::optional<double> stake_ns;
+  double wasted = 0;  ///< Sectors, passes or instructions, over all launches.
+  std::string_view wasted_unit;
+};
+
+/// "up to 1.2ms at stake", or "1234 sectors wasted".
+std::string describe_stake(const Finding& finding);
+
+/// Those with time at stake first, by that time; then the others by wasted work.
+std::vector<Finding> findings_of(const Profile& profile);
+
+}  // namespace cuprofile::cli

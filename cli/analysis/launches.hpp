@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "cli/analysis/job.hpp"
+#include "cli/analysis/launch_reader.hpp"
+
+namespace cuprofile::cli {
+
+using LaunchVisitor = std::function<void(std::size_t log, const LaunchReader&)>;
+
+/// Gives the job's launches log by log, and adds the logs' damage to its warnings.
+void for_each_launch(Job& job, ByteCount* progress, const LaunchVisitor& visit);
+
+/// The same, but always from the log whose next row starts first.
+void for_each_launch_merged(Job& job, const LaunchVisitor& visit);
+
+}  // namespace cuprofile::cli

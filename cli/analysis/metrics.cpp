@@ -1,0 +1,119 @@
+#include "cli/analysis/metrics.hpp"
+
+#include <array>
+
+namespace cuprofile::cli {
+namespace {
+
+using Value = std::optional<double>;
+
+Value ratio(Value part, Value whole, double scale = 1) {
+  if (!part || !whole || *whole <= 0) return std::nullopt;
+  return scale * *part / *whole;
+}
+
+Value sum_of_both(const Activity& activity, const char* one, const char* other) {
+  const Value first = activity.per_launch(one);
+  const Value second = activity.per_launch(other);
+  return first && second ? Value(*first + *second) : std::nullopt;
+}
+
+Value percent_of_both(const Activity& activity, const char* good, const char* bad) {
+  return ratio(activity.per_launch(good), sum_of_both(activity, good, bad), 100);
+}
+
+Value conflicts(const Activity& activity) {
+  const Value constant = activity.per_launch("constant_serialize");
+  const Value shared = shared_conflicts(activity);
+  if (const Value both = activity.per_launch("warp_serialize")) return both;
+  return shared || constant ? Value(shared.value_or(0) + constant.value_or(0)) : std::nullopt;
+}
+
+constexpr auto metric_table = std::to_array<Metric>({
+    {"load_efficiency", "Load efficiency", true,
+     [](const Activity& a) { return percent_of_both(a, "gld_coherent", "gld_incoherent"); }},
+    {"store_efficiency", "Store efficiency", true,
+     [](const Activity& a) { return percent_of_both(a, "gst_coherent", "gst_incoherent"); }},
+    {"divergence", "Divergent branches", true,
+     [](const Activity& a) { return ratio(a.per_launch("divergent_branch"), a.per_launch("branch"), 100); }},
+    {"active_lanes", "Active lanes", true,
+     [](const Activity& a) {
+       return ratio(a.per_launch("thread_inst_executed"), warp_instructions(a), 100.0 / 32);
+     }},
+    {"conflicts_per_access", "Conflicts/access", false,
+     [](const Activity& a) { return ratio(shared_conflicts(a), shared_accesses(a)); }},
+    {"conflicts_per_warp", "Conflicts/warp", false,
+     [](const Activity& a) { return ratio(conflicts(a), warps(a)); }},
+    {"conflicts_per_instruction", "Conflicts/instr.", false,
+     [](const Activity& a) { return ratio(conflicts(a), warp_instructions(a)); }},
+    {"local_instructions", "Local instr.", true,
+     [](const Activity& a) {
+       return ratio(sum_of_both(a, "local_load", "local_store"), warp_instructions(a), 100);
+     }},
+    {"l1_hit_rate", "L1 hits", true,
+     [](const Activity& a) { return percent_of_both(a, "l1_global_load_hit", "l1_global_load_miss"); }},
+    {"occupancy", "Occupancy", true, [](const Activity& a) { return ratio(a.tally.occupancy.mean(), 10); }},
+});
+
+}  // namespace
+
+std::span<const Metric> metrics() { return metric_table; }
+
+std::string first_counter(const Activity& activity, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (activity.counters.contains(name)) return name;
+  }
+  return {};
+}
+
+Value warp_instructions(const Activity& activity) {
+  return activity.per_launch(first_counter(activity, {"instructions", "inst_executed"}));
+}
+
+Value warps(const Activity& activity) {
+  const Value from_shape = activity.tally.counted_warps.mean();
+  return from_shape ? from_shape : activity.per_launch("warps_launched");
+}
+
+Value shared_accesses(const Activity& activity) {
+  return sum_of_both(activity, "shared_load", "shared_store");
+}
+
+Value shared_conflicts(const Activity& activity) {
+  return activity.per_launch(first_counter(activity, {"shared_serialize", "l1_shared_bank_conflict"}));
+}
+
+std::vector<const Place*> places_by_weight(const Activity& activity) {
+  const auto weight = [](const Place* place) {
+    std::uint64_t sum = 0;
+    for (const auto& [counter, count] : place->second) sum += count;
+    return sum;
+  };
+  std::vector<const Place*> places;
+  for (const Place& place : activity.places) {
+    if (weight(&place) > 0) places.push_back(&place);
+  }
+  std::stable_sort(places.begin(), places.end(),
+                   [&](const Place* a, const Place* b) { return weight(a) > weight(b); });
+  return places;
+}
+
+std::optional<Imbalance> imbalance_of(const Activity& activity) {
+  Imbalance found;
+  double sum = 0;
+  for (const auto& [rank, time] : activity.by_rank) {
+    const Value total = activity.total_of(time);
+    if (!total) continue;
+    if (found.ranks == 0 || *total > found.slowest_ns) {
+      found.slowest = rank;
+      found.slowest_ns = *total;
+    }
+    found.fastest_ns = found.ranks++ == 0 ? *total : std::min(*total, found.fastest_ns);
+    sum += *total;
+  }
+  if (found.ranks < 2) return std::nullopt;
+  found.mean_ns = sum / static_cast<double>(found.ranks);
+  return found;
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "cli/reader/record.hpp"
+#include "shim/settings/values.hpp"
+
+namespace cuprofile::cli {
+
+/// A logged method as its author wrote it; one that is not mangled comes back unescaped.
+std::string demangle(std::string_view method);
+
+struct Name {
+  std::string method;  ///< As logged.
+  std::string text;    ///< As shown. It may hold any bytes: each output makes it safe in its own way.
+  Kind kind = Kind::kernel;
+  bool selected = true;
+};
+
+/// Demangles and filters each method once. Any thread may call it, and its names stay where they are.
+class NameBook {
+ public:
+  /// A name is selected if the extended regular expression matches a part of it, demangled or as logged.
+  NameBook(const std::string& pattern, bool keep_mangled);
+
+  const Name& find(std::string_view method);
+
+ private:
+  std::optional<Pattern> pattern_;
+  bool keep_mangled_;
+  std::mutex mutex_;
+  std::deque<Name> names_;
+  std::unordered_map<std::string_view, const Name*> by_method_;
+};
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,195 @@
+#include "cli/analysis/scan.hpp"
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "cli/analysis/gpus.hpp"
+#include "cli/analysis/host_side.hpp"
+#include "cli/analysis/launch_reader.hpp"
+#include "cli/analysis/piece.hpp"
+#include "cli/output/progress_bar.hpp"
+#include "cli/reader/input_error.hpp"
+#include "cli/reader/parallel.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+// More would add memory, and no speed: by then the file system sets the pace.
+constexpr unsigned most_threads = 64;
+
+/// Rows without a start are placed one after the other, which a thread that begins midway cannot do.
+bool can_split(const LogFile& log, bool places_rows) {
+  if (log.pipe) return false;
+  const LogReader reader(log);
+  return reader.plain() && (!places_rows || reader.block().has(Column::gpustarttimestamp));
+}
+
+std::vector<Piece> plan_pieces(const Job& job, const ScanOptions& options, bool split) {
+  const auto weight = [](const LogFile& log) { return log.pipe ? 64U << 20 : log.size + 1; };
+  std::uint64_t all = 0;
+  for (const LogFile& log : job.logs) all += weight(log);
+  constexpr std::uint64_t pieces_per_thread = 4;
+  const std::uint64_t piece_size = std::max(options.least_piece, all / (pieces_per_thread * options.threads));
+
+  std::vector<Piece> pieces;
+  for (std::size_t index = 0; index < job.logs.size(); ++index) {
+    const LogFile& log = job.logs[index];
+    const bool in_parts = split && options.threads > 1 && log.size >= 2 * piece_size &&
+                          can_split(log, options.most_bars > 0 || job.filter.by_time());
+    const std::uint64_t parts = in_parts ? log.size / piece_size : 1;
+    // No row is shorter than this, so a small log among large ones is still drawn whole.
+    constexpr std::uint64_t shortest_row = 16;
+    const std::uint64_t fair_share = std::min(options.most_bars / job.logs.size(), log.size / shortest_row);
+    const std::uint64_t bars = std::max(options.most_bars * weight(log) / all, fair_share) / parts + 1;
+    for (std::uint64_t part = 0; part < parts; ++part) {
+      Piece piece{index, {.begin = part * piece_size}, options.most_bars > 0 ? bars : 0};
+      if (part + 1 < parts) piece.range.end = (part + 1) * piece_size;
+      pieces.push_back(piece);
+    }
+  }
+  return pieces;
+}
+
+void add_tallies(const PieceResult& result, std::size_t rank,
+                 std::map<std::string_view, Activity>& activities) {
+  for (const NamedTally& named : result.tallies) {
+    Activity& activity = activities[named.name->text];
+    if (activity.method.empty() || named.name->method < activity.method) activity.method = named.name->method;
+    activity.kind = named.name->kind;
+    activity.tally += named.tally;
+    for (std::size_t i = 0; i < named.counters.size(); ++i) {
+      if (named.counters[i].rows > 0) activity.counters[result.counters[i]] += named.counters[i];
+    }
+    auto entry = std::partition_point(activity.by_rank.begin(), activity.by_rank.end(),
+                                      [&](const auto& other) { return other.first < rank; });
+    if (entry == activity.by_rank.end() || entry->first != rank)
+      entry = activity.by_rank.insert(entry, {rank, {}});
+    entry->second.calls += named.tally.calls();
+    entry->second.own_calls += named.tally.own.calls;
+    entry->second.own_ns += named.tally.own.total_ns;
+    entry->second.slowed_ns += named.tally.slowed.total_ns;
+  }
+}
+
+struct Pass {
+  std::vector<Piece> pieces;
+  std::vector<PieceResult> results;  ///< Their tallies have gone into `activities`.
+  std::map<std::string_view, Activity> activities;
+};
+
+/// None if a log that was split has a second header or a fault: the threads that began below a header did not
+/// know of it, and none but the first knows a line's number.
+std::optional<Pass> read_pieces(Job& job, const ScanOptions& options, Spill& spill, bool split) {
+  Pass pass{plan_pieces(job, options, split)};
+  pass.results.resize(pass.pieces.size());
+  ProgressBar progress(job.bytes());
+  for (Piece& piece : pass.pieces) piece.range.progress = progress.count();
+  std::mutex mutex;
+  std::atomic<bool> must_read_whole = false;
+  parallel_for(pass.pieces.size(), options.threads, [&](std::size_t i) {
+    const Piece& piece = pass.pieces[i];
+    const bool is_part = piece.range.begin > 0 || piece.range.end != ReadOptions().end;
+    PieceResult& result = pass.results[i];
+    try {
+      if (!must_read_whole) result = read_piece(job, piece, spill);
+    } catch (const InputError&) {
+      if (!is_part) throw;
+    }
+    if (is_part && result.blocks.size() != 1) must_read_whole = true;
+    const std::lock_guard lock(mutex);
+    add_tallies(result, job.rank_of_log[piece.log], pass.activities);
+    std::vector<NamedTally>().swap(result.tallies);
+  });
+  if (must_read_whole) return std::nullopt;
+  return pass;
+}
+
+std::string label_of(const LaneKey& key, const Block& block, bool tell_contexts_apart) {
+  std::string label = key.type == LaneKey::Type::other_streams ? "other streams"
+                      : block.has(Column::streamid)            ? concat("stream ", key.id)
+                                                               : "GPU";
+  if (tell_contexts_apart)
+    label = fmt::format("GPU {}.{} {}", block.device.value_or(0), block.context.value_or(1), label);
+  return key.slowed ? label + ", counted" : label;
+}
+
+/// Puts the pieces of each log together again. Returns the work below each of its headers.
+std::vector<std::vector<BlockWork>> join_pieces(Pass& pass, Profile& profile) {
+  Job& job = *profile.job;
+  std::vector<std::vector<BlockWork>> work(job.logs.size());
+  profile.rows_of_log.resize(job.logs.size());
+  for (std::size_t next = 0, log = 0; log < job.logs.size(); ++log) {
+    PieceResult whole = std::move(pass.results[next++]);
+    for (; next < pass.pieces.size() && pass.pieces[next].log == log; ++next) {
+      PieceResult& part = pass.results[next];
+      whole.damage.append(part.damage, whole.lines_read);
+      whole.lines_read += part.lines_read;
+      whole.rows_read += part.rows_read;
+      add_work(whole.blocks[0], part.blocks[0]);
+      for (auto& [key, bars] : part.lanes)
+        whole.lanes[key].insert(whole.lanes[key].end(), bars.begin(), bars.end());
+      part.lanes.clear();
+    }
+
+    const LogFile& file = job.logs[log];
+    whole.damage.describe(file.name, job.warnings);
+    if (file.notes && file.notes->rows > whole.rows_read) {
+      job.warnings.push_back(fmt::format("{}: its notes count {} rows, but it holds {}", file.name,
+                                         file.notes->rows.value_or(0), whole.rows_read));
+    }
+    for (const std::string& counter : whole.counters) {
+      if (!is_among(counter, profile.counters)) profile.counters.push_back(counter);
+    }
+    const std::size_t rank = job.rank_of_log[log];
+    const bool several =
+        whole.blocks.size() > 1 || std::count(job.rank_of_log.begin(), job.rank_of_log.end(), rank) > 1;
+    for (auto& [key, bars] : whole.lanes) {
+      sort_by_start(bars);
+      profile.lanes.push_back(
+          {rank, label_of(key, whole.blocks[key.block].block, several), key.slowed, false, std::move(bars)});
+    }
+    for (BlockWork& block : whole.blocks) {
+      profile.rows_of_log[log] += block.rows;
+      profile.old_counters |= !block.block.from_shim && !block.block.counters.empty();
+      if (is_selected(block.block, job.filter)) work[log].push_back(std::move(block));
+    }
+    profile.rows += profile.rows_of_log[log];
+  }
+  return work;
+}
+
+}  // namespace
+
+Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
+  ScanOptions settled = options;
+  if (settled.threads == 0) settled.threads = std::min(usable_cores(), most_threads);
+  if (options.most_bars > 0) job->survey();
+
+  Spill spill;
+  std::optional<Pass> pass;
+  for (bool split = true; !pass; split = false) pass = read_pieces(*job, settled, spill, split);
+
+  Profile profile{std::move(job)};
+  profile.gpus = sum_up_gpus(*profile.job, join_pieces(*pass, profile), spill, settled.threads);
+  for (auto& [name, activity] : pass->activities) {
+    const Tally& tally = activity.tally;
+    activity.name = name;
+    activity.basis = tally.only_slowed()      ? Basis::slowed
+                     : tally.slowed.calls > 0 ? Basis::sampled
+                                              : Basis::measured;
+    activity.times = tally.best();
+    profile.activities.push_back(std::move(activity));
+  }
+  std::erase_if(profile.counters, [&](const std::string& counter) {
+    return std::none_of(profile.activities.begin(), profile.activities.end(),
+                        [&](const Activity& activity) { return activity.counters.contains(counter); });
+  });
+  rank_activities(profile);
+  add_host_side(profile, settled.threads, options.most_bars / 4);
+  if (profile.rows == 0) profile.job->warn_of_no_rows();
+  return profile;
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+#include "cli/reader/record.hpp"
+
+// Sums are integers, so a result does not depend on how the work was shared among threads.
+namespace cuprofile::cli {
+
+struct Times {
+  std::uint64_t calls = 0;
+  std::uint64_t total_ns = 0;
+  std::uint64_t min_ns = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t max_ns = 0;
+
+  void add(std::uint64_t ns) { *this += Times{1, ns, ns, ns}; }
+  Times& operator+=(const Times& other) {
+    calls += other.calls;
+    total_ns += other.total_ns;
+    min_ns = std::min(min_ns, other.min_ns);
+    max_ns = std::max(max_ns, other.max_ns);
+    return *this;
+  }
+
+  double mean_ns() const {
+    return calls == 0 ? 0 : static_cast<double>(total_ns) / static_cast<double>(calls);
+  }
+
+  /// What `all_calls` take at this mean.
+  double total_for(std::uint64_t all_calls) const {
+    return all_calls == calls ? static_cast<double>(total_ns) : mean_ns() * static_cast<double>(all_calls);
+  }
+};
+
+/// A value that only some rows have.
+struct Sum {
+  unsigned __int128 thousandths = 0;
+  std::uint64_t rows = 0;
+
+  void add(Decimal value) {
+    thousandths += static_cast<unsigned __int128>(value.whole) * 1000 + value.thousandths;
+    ++rows;
+  }
+  Sum& operator+=(const Sum& other) {
+    thousandths += other.thousandths;
+    rows += other.rows;
+    return *this;
+  }
+
+  double total() const { return static_cast<double>(static_cast<long double>(thousandths) / 1000); }
+  std::optional<double> mean() const {
+    if (rows == 0) return std::nullopt;
+    return static_cast<double>(static_cast<long double>(thousandths) / (1000.0L * rows));
+  }
+};
+
+/// The rows of one name, apart from their counters.
+struct Tally {
+  Times own;     ///< The kernel's own times.
+  Times slowed;  ///< Of the launches that counting slowed.
+  Sum bytes;
+  std::uint64_t bytes_ns = 0;  ///< The time of the rows that say their size.
+  Sum occupancy;               ///< In thousandths.
+  Sum counted_warps;           ///< Of the slowed launches that say their shape.
+
+  std::uint64_t calls() const { return own.calls + slowed.calls; }
+  bool only_slowed() const { return own.calls == 0; }
+
+  /// The true times if there are any.
+  const Times& best() const { return only_slowed() ? slowed : own; }
+
+  void add(const Record& record);
+  Tally& operator+=(const Tally& other);
+};
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,136 @@
+#include "cli/diff/diff.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cli/analysis/compare.hpp"
+#include "cli/analysis/scan.hpp"
+#include "cli/output/json_writer.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/output/units.hpp"
+#include "cli/reader/input_error.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+/// With as many decimals as it takes to show that a value has changed at all.
+std::string format_change(const Change& change) {
+  if (!change.percent) return {};
+  const double percent = *change.percent;
+  if (percent == 0) return "same";
+  if (std::isinf(percent)) return "from 0";
+  return std::abs(percent) < 0.1 ? fmt::format("{:+.1g}%", percent) : fmt::format("{:+.1f}%", percent);
+}
+
+std::string verdict_of(const Change& change, bool judging) {
+  if (change.failed) return "FAIL";
+  return judging && !change.not_judged.empty() ? "not judged" : "";
+}
+
+std::string mean_of(const Activity* activity) {
+  return activity == nullptr ? "" : (activity->slowed() ? "*" : "") + format_time(activity->times.mean_ns());
+}
+
+std::string calls_of(const ActivityChanges& entry) {
+  const bool differ =
+      entry.before != nullptr && entry.after != nullptr && entry.before->calls() != entry.after->calls();
+  return differ ? concat(entry.before->calls(), " > ", entry.after->calls()) : concat(entry.any().calls());
+}
+
+std::string text_of(const Comparison& comparison, const std::optional<double>& limit, std::size_t width) {
+  Table times({"Before", "After", "Change", "Calls", "<Verdict"}, "Name");
+  Table counters({"<Counter", "Before", "After", "Change", "<Verdict"}, "Name");
+  const auto count = [](std::optional<double> value) { return value ? format_count(*value) : ""; };
+  bool slowed = false;
+  for (const ActivityChanges& entry : comparison.activities) {
+    const std::string& name = entry.any().name;
+    const bool in_both = !entry.changes.empty();
+    times.add({mean_of(entry.before), mean_of(entry.after),
+               in_both                  ? format_change(entry.changes[0])
+               : entry.after != nullptr ? "new"
+                                        : "gone",
+               calls_of(entry), in_both ? verdict_of(entry.changes[0], limit.has_value()) : ""},
+              name);
+    for (const Activity* activity : {entry.before, entry.after})
+      slowed = slowed || (activity != nullptr && activity->slowed());
+    for (std::size_t i = 1; i < entry.changes.size(); ++i) {
+      const Change& change = entry.changes[i];
+      counters.add({change.quantity, count(change.before), count(change.after), format_change(change),
+                    verdict_of(change, limit.has_value())},
+                   name);
+    }
+  }
+  std::string text = section("Mean time", times, width);
+  if (slowed) text += wrap("* ", "Slowed by counting, and so not compared.", width);
+  text += section("Counters per launch", counters, width);
+  if (limit && comparison.judged > 0) {
+    text += fmt::format("\n{}: {} of {} rose by more than {}%\n", comparison.failed > 0 ? "FAIL" : "OK",
+                        comparison.failed, count_of(comparison.judged, "value"), *limit);
+  }
+  return text.empty() ? text : text.substr(1);
+}
+
+void write_change(const Change& change, JsonWriter& json) {
+  const bool is_time = change.quantity == "time";
+  const auto scaled = [&](std::optional<double> value) { return is_time && value ? *value / 1000 : value; };
+  json.field("quantity", is_time ? "mean_us" : change.quantity);
+  json.field("before", scaled(change.before));
+  json.field("after", scaled(change.after));
+  json.field("percent", change.percent);
+  json.field("not_judged", unless_empty(change.not_judged));
+  json.field("failed", change.failed);
+}
+
+void write_json(const Comparison& comparison, JsonWriter json) {
+  const auto calls = [](const Activity* activity) { return activity == nullptr ? 0 : activity->calls(); };
+  json.object([&] {
+    json.field("judged", comparison.judged);
+    json.field("failed", comparison.failed);
+    json.key("activities").objects(comparison.activities, [&](const ActivityChanges& entry) {
+      json.field("name", entry.any().name);
+      json.field("calls_before", calls(entry.before));
+      json.field("calls_after", calls(entry.after));
+      json.key("changes").objects(entry.changes, [&](const Change& change) { write_change(change, json); });
+    });
+  });
+  json.finish();
+}
+
+}  // namespace
+
+int run_diff(const DiffOptions& options, FILE* out) {
+  if (options.before == "-" && options.after == "-")
+    throw InputError("only one of the two can be standard input");
+  const auto read = [&](const std::filesystem::path& path) {
+    return scan(std::make_unique<Job>(std::vector{path}, options.filter));
+  };
+  const Profile before = read(options.before);
+  const Profile after = read(options.after);
+  const Comparison comparison =
+      compare(before, after, {options.fail_above, options.only != "counters", options.only != "time"});
+  if (options.json) {
+    write_json(comparison, JsonWriter([&](std::string_view text) { write_text(out, text); }));
+  } else {
+    write_text(out, text_of(comparison, options.fail_above, width_for(out)));
+  }
+  flush_text(out);
+
+  Warnings warnings;
+  for (const std::string& warning : before.job->warnings) warnings.push_back("before: " + warning);
+  for (const std::string& warning : after.job->warnings) warnings.push_back("after: " + warning);
+  for (const ActivityChanges& entry : comparison.activities) {
+    if (options.fail_above && entry.before == nullptr)
+      warnings.push_back("new, and so not judged: " + entry.any().name);
+  }
+  print_warnings(warnings);
+  if (options.fail_above && comparison.judged == 0) {
+    throw InputError(
+        "--fail-above has nothing to judge: the runs share no true time and no counter that it applies to");
+  }
+  return comparison.failed > 0 ? 1 : 0;
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "cli/analysis/host_side.hpp"
+#include "cli/analysis/launches.hpp"
+#include "cli/export/writers.hpp"
+#include "cli/output/units.hpp"
+#include "shim/support/text.hpp"
+
+// In the trace event format a rank is a process, and each of its lanes a thread.
+namespace cuprofile::cli {
+namespace {
+
+constexpr std::size_t most_lanes_of_stream = 128;
+
+class TraceWriter {
+ public:
+  TraceWriter(Job& job, JsonWriter& json) : job_(job), json_(json) {
+    for (std::size_t rank = 0; rank < job.ranks.size(); ++rank)
+      describe("process", rank, 0, job.ranks[rank].with_host(), rank);
+  }
+
+  void add_launch(std::size_t log, const LaunchReader& rows) {
+    const Launch& launch = rows.launch();
+    const Record& record = rows.record();
+    const std::string_view category = record.slowed ? "slowed_kernel" : name_of(launch.name->kind);
+    event(launch.name->text, category, log, lane_of(log, rows), launch.start_ns,
+          launch.end_ns - launch.start_ns, [&] {
+            if (record.slowed) json_.field("slowed_by_counting", true);
+            for (const Field& field : rows.block().fields) add_argument(field, record, launch.name->kind);
+          });
+  }
+
+  /// Those of one thread nest, so they share a lane.
+  void add_host_spans(std::size_t log, std::string_view suffix, const std::string& title) {
+    std::map<std::uint64_t, std::size_t> lanes;
+    const bool ranges = suffix == nvtx_suffix;
+    for_each_host_span(job_, log, suffix, job_.warnings, [&](const HostSpan& span, std::int64_t start_ns) {
+      const auto [lane, is_new] = lanes.try_emplace(span.thread);
+      if (is_new) lane->second = new_lane(log, concat(title, ", thread ", span.thread));
+      event(span.name, ranges ? "nvtx" : "api", log, lane->second, start_ns,
+            static_cast<std::int64_t>(span.duration_ns), [&] {
+              if (!ranges) return;
+              json_.field("rows", span.rows);
+              json_.field("gpu_us", static_cast<double>(span.gpu_ns) / 1000);
+              json_.field("slowed_rows", span.slowed_rows);
+              json_.field("slowed_gpu_us", static_cast<double>(span.slowed_gpu_ns) / 1000);
+            });
+    });
+  }
+
+ private:
+  struct StreamLane {
+    std::size_t id;
+    std::int64_t free_from_ns;
+  };
+
+  /// Viewers drop or misplace events that overlap on a lane, as a graph's nodes do on their stream.
+  std::size_t lane_of(std::size_t log, const LaunchReader& rows) {
+    const Block& block = rows.block();
+    const Record& record = rows.record();
+    const std::uint64_t stream = record.value_or(Column::streamid, 0);
+    std::vector<StreamLane>& lanes = streams_[{log, block.index, stream, record.slowed}];
+    auto lane = std::find_if(lanes.begin(), lanes.end(),
+                             [&](const StreamLane& l) { return l.free_from_ns <= rows.launch().start_ns; });
+    if (lane == lanes.end() && lanes.size() < most_lanes_of_stream) {
+      std::string name = concat("GPU ", block.device.value_or(0));
+      if (block.context.value_or(1) != 1) name += concat(" context ", block.context.value_or(1));
+      if (block.has(Column::streamid)) name += concat(" stream ", stream);
+      if (record.slowed) name += ", slowed by counting";
+      if (!lanes.empty()) name += concat(" (", lanes.size() + 1, ")");
+      lane = lanes.insert(lanes.end(), {new_lane(log, name), 0});
+    }
+    if (lane == lanes.end()) --lane;
+    lane->free_from_ns = rows.launch().end_ns;
+    return lane->id;
+  }
+
+  std::size_t new_lane(std::size_t log, const std::string& name) {
+    // Perfetto takes a thread whose id is that of a process for that process's main thread.
+    const std::size_t id = job_.ranks.size() + ++lanes_;
+    describe("thread", job_.rank_of_log[log], id, name, id);
+    return id;
+  }
+
+  void describe(const std::string& what, std::size_t rank, std::size_t lane, const std::string& name,
+                std::size_t order) {
+    const auto write = [&](const std::string& key, const auto& value) {
+      json_.object([&] {
+        json_.field("name", concat(what, "_", key));
+        json_.field("ph", "M");
+        json_.field("pid", rank + 1);
+        json_.field("tid", lane);
+        json_.key("args").object([&] { json_.field(key, value); });
+      });
+    };
+    write("name", name);
+    write("sort_index", order);
+  }
+
+  template <class Arguments>
+  void event(std::string_view name, std::string_view category, std::size_t log, std::size_t lane,
+             std::int64_t start_ns, std::int64_t duration_ns, const Arguments& arguments) {
+    json_.object([&] {
+      json_.field("name", name);
+      json_.field("cat", category);
+      json_.field("ph", "X");
+      json_.field("pid", job_.rank_of_log[log] + 1);
+      json_.field("tid", lane);
+      json_.key("ts").raw(format_microseconds(start_ns + lead_ns_));
+      json_.key("dur").raw(format_microseconds(duration_ns));
+      json_.key("args").object(arguments);
+    });
+  }
+
+  void add_argument(const Field& field, const Record& record, Kind kind) {
+    if (field.type == CellType::counter) {
+      const std::optional<Decimal>& value = record.counters[field.counter];
+      if (value && kind == Kind::kernel) json_.key(field.name).raw(to_string(*value));
+    } else if (field.type != CellType::ignored && field.column > Column::gputime &&
+               record.has(field.column)) {
+      const std::uint64_t value = record[field.column];
+      json_.key(field.name)
+          .raw(field.type == CellType::thousandths ? format_microseconds(static_cast<std::int64_t>(value))
+                                                   : concat(value));
+    }
+  }
+
+  /// Perfetto drops what starts before 0, as the calls and ranges before the first row would.
+  std::int64_t lead_of_host() const {
+    std::int64_t earliest_ns = 0;
+    Warnings given_later;
+    for (std::size_t log = 0; log < job_.logs.size(); ++log) {
+      for (const std::string_view suffix : {api_suffix, nvtx_suffix}) {
+        for_each_host_span(job_, log, suffix, given_later, [&](const HostSpan&, std::int64_t start_ns) {
+          earliest_ns = std::min(earliest_ns, start_ns);
+        });
+      }
+    }
+    return -earliest_ns;
+  }
+
+  Job& job_;
+  JsonWriter& json_;
+  std::int64_t lead_ns_ = lead_of_host();
+  std::map<std::tuple<std::size_t, std::size_t, std::uint64_t, bool>, std::vector<StreamLane>> streams_;
+  std::size_t lanes_ = 0;
+};
+
+}  // namespace
+
+std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink) {
+  job.survey();
+  std::uint64_t rows_written = 0;
+  JsonWriter json(sink);
+  json.object([&] {
+    json.key("traceEvents").array([&] {
+      TraceWriter writer(job, json);
+      for (std::size_t log = 0; log < job.logs.size(); ++log) {
+        writer.add_host_spans(log, nvtx_suffix, "NVTX");
+        writer.add_host_spans(log, api_suffix, "API calls");
+      }
+      for_each_launch(job, progress, [&](std::size_t log, const LaunchReader& rows) {
+        writer.add_launch(log, rows);
+        ++rows_written;
+      });
+    });
+    json.field("displayTimeUnit", "ns");
+  });
+  json.finish();
+  return rows_written;
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,63 @@
+#include "cli/output/output_file.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace fs = std::filesystem;
+namespace {
+
+[[noreturn]] void fail_to_write(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + what);
+}
+
+}  // namespace
+
+void write_text(FILE* out, std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), out) != text.size()) fail_to_write("the output");
+}
+
+void flush_text(FILE* out) {
+  if (std::fflush(out) != 0) fail_to_write("the output");
+}
+
+OutputFile::OutputFile(const fs::path& path, const std::vector<LogFile>& inputs) : path_(path) {
+  if (path == "-") {
+    file_ = stdout;
+    return;
+  }
+  std::error_code ignored;
+  const auto is_output = [&](const LogFile& log) { return fs::equivalent(log.path, path, ignored); };
+  // `--html *.csv` is a slip that would take the first rank's log for the page's name.
+  if (std::any_of(inputs.begin(), inputs.end(), is_output) || LogFile{path}.beside(notes_suffix)) {
+    throw std::invalid_argument(path.string() + " is a log, and is not written over");
+  }
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (!fs::exists(status) || fs::is_regular_file(status)) draft_ = concat(path.string(), ".part", ::getpid());
+  file_ = draft_.empty() ? std::fopen(path.c_str(), "we") : std::fopen(draft_.c_str(), "wxe");
+  if (file_ == nullptr) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr && file_ != stdout) std::fclose(file_);
+  if (!draft_.empty()) ::unlink(draft_.c_str());
+}
+
+void OutputFile::write(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
+}
+
+void OutputFile::finish() {
+  if (file_ == stdout ? std::fflush(file_) != 0 : std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+  if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
+  draft_.clear();
+}
+
+void OutputFile::fail() const { fail_to_write(path_.string()); }
+
+}  // namespace cuprofile::cli

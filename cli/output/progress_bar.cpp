@@ -1,0 +1,47 @@
+#include "cli/output/progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/output/units.hpp"
+
+namespace cuprofile::cli {
+
+ProgressBar::ProgressBar(std::uint64_t total_bytes) : total_(total_bytes) {
+  if (::isatty(STDERR_FILENO) == 0) return;
+  painter_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    do {
+      draw();
+    } while (!wake_.wait_for(lock, std::chrono::milliseconds(100), [this] { return finished_; }));
+    std::fputs("\r\033[K", stderr);
+  });
+}
+
+ProgressBar::~ProgressBar() {
+  if (!painter_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    finished_ = true;
+  }
+  wake_.notify_one();
+  painter_.join();
+}
+
+void ProgressBar::draw() const {
+  constexpr int cells = 24;
+  const auto done = static_cast<double>(done_);
+  const auto total = static_cast<double>(total_);
+  std::string text = format_bytes(done);
+  if (total_ > 0) {
+    const double share = std::min(1.0, done / total);
+    text = fmt::format("[{:<{}}] {} of {}", std::string(static_cast<std::size_t>(share * cells), '#'), cells,
+                       format_percent(share, 0), format_bytes(total));
+  }
+  std::fprintf(stderr, "\rReading %s\033[K", text.c_str());
+}
+
+}  // namespace cuprofile::cli

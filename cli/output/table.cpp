@@ -1,0 +1,74 @@
+#include "cli/output/table.hpp"
+
+#include <algorithm>
+
+#include "cli/output/safe_text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+constexpr std::size_t gap = 2;
+constexpr std::size_t least_name_width = 16;
+
+}  // namespace
+
+Table::Table(const std::vector<std::string>& headings, const std::string& name_heading) {
+  std::vector<std::string> cells;
+  for (const std::string& heading : headings) {
+    flush_left_.push_back(heading.starts_with('<'));
+    cells.push_back(heading.substr(flush_left_.back() ? 1 : 0));
+  }
+  add(std::move(cells), name_heading);
+}
+
+void Table::add(std::vector<std::string> cells, const std::string& name) {
+  cells.resize(flush_left_.size());
+  for (std::string& cell : cells) cell = terminal_text(cell);
+  rows_.push_back({std::move(cells), terminal_text(name)});
+}
+
+std::size_t Table::keep_first(std::size_t count) {
+  const std::size_t before = rows_.size();
+  rows_.resize(std::min(before, count + 1));
+  return before - rows_.size();
+}
+
+std::string Table::render(std::size_t width) const {
+  std::vector<std::size_t> widths(flush_left_.size());
+  std::string text;
+  std::vector<std::size_t> columns;
+  std::size_t used = 0;
+  const auto room = [&] { return std::max(width, used + least_name_width) - used; };
+  for (std::size_t column = 0; column < widths.size(); ++column) {
+    const auto is_filled = [&](const Row& row) { return !row.cells[column].empty(); };
+    if (std::none_of(rows_.begin() + 1, rows_.end(), is_filled)) continue;
+    for (const Row& row : rows_) widths[column] = std::max(widths[column], width_of(row.cells[column]));
+    if (!columns.empty() && used + widths[column] + gap + least_name_width > width) {
+      text += render_columns(columns, widths, room()) + '\n';
+      columns.clear();
+      used = 0;
+    }
+    columns.push_back(column);
+    used += widths[column] + gap;
+  }
+  return text + render_columns(columns, widths, room());
+}
+
+std::string Table::render_columns(const std::vector<std::size_t>& columns,
+                                  const std::vector<std::size_t>& widths, std::size_t name_width) const {
+  std::string text;
+  for (const Row& row : rows_) {
+    const auto is_filled = [&](std::size_t column) { return !row.cells[column].empty(); };
+    if (!columns.empty() && std::none_of(columns.begin(), columns.end(), is_filled)) continue;
+    for (const std::size_t column : columns) {
+      const std::string cell = is_filled(column) ? row.cells[column] : "-";
+      const std::string padding(widths[column] - width_of(cell), ' ');
+      text += flush_left_[column] ? cell + padding : padding + cell;
+      text.append(gap, ' ');
+    }
+    text += fit_name(row.name, name_width) + '\n';
+  }
+  return text;
+}
+
+}  // namespace cuprofile::cli

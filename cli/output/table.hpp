@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace cuprofile::cli {
+
+/// Columns of figures with a name last on each line, which gets the room that is left.
+class Table {
+ public:
+  /// A heading that begins with `<` is that of a column set flush left. `name_heading` is over the names.
+  Table(const std::vector<std::string>& headings, const std::string& name_heading);
+
+  void add(std::vector<std::string> cells, const std::string& name);
+
+  /// Drops all but `count` lines, and returns how many that were.
+  std::size_t keep_first(std::size_t count);
+
+  bool empty() const { return rows_.size() == 1; }
+
+  /// Columns without any cell are left out. If the rest leave no room for the names, they go on in a further
+  /// table below.
+  std::string render(std::size_t width) const;
+
+ private:
+  struct Row {
+    std::vector<std::string> cells;
+    std::string name;
+  };
+
+  std::string render_columns(const std::vector<std::size_t>& columns, const std::vector<std::size_t>& widths,
+                             std::size_t name_width) const;
+
+  std::vector<Row> rows_;  ///< The headings first.
+  std::vector<bool> flush_left_;
+};
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/reader/byte_source.hpp"
+#include "cli/reader/notes.hpp"
+
+namespace cuprofile::cli {
+
+inline constexpr std::string_view notes_suffix = ".yaml";
+inline constexpr std::string_view lines_suffix = ".lines.csv";
+inline constexpr std::string_view api_suffix = ".api.csv";
+inline constexpr std::string_view nvtx_suffix = ".nvtx.csv";
+
+/// A log, and what is known of it before it is read.
+struct LogFile {
+  std::filesystem::path path;
+  std::string name;  ///< For messages.
+  std::uint64_t size = 0;
+  std::uint64_t modified_ns = 0;
+  std::optional<Notes> notes;
+  std::string notes_fault;           ///< Why notes that are there could not be used.
+  std::optional<unsigned> rank;      ///< From the notes, or else from the file's name.
+  std::shared_ptr<Rewindable> pipe;  ///< Set for what cannot be opened twice.
+
+  /// The file with this suffix beside the log, either of them compressed or not.
+  std::optional<std::filesystem::path> beside(std::string_view suffix) const;
+};
+
+/// `-` is standard input. Throws `InputError` if there is no such file.
+LogFile describe_log(const std::filesystem::path& path);
+
+/// If `path` is named like a file that lies beside a log, the path of that log, without any `.gz`.
+std::optional<std::filesystem::path> owner_of(const std::filesystem::path& path);
+
+std::string without_gz(std::string name);
+
+}  // namespace cuprofile::cli

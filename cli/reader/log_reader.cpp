@@ -1,0 +1,84 @@
+#include "cli/reader/log_reader.hpp"
+
+#include "cli/reader/input_error.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+// A title, or some output of a program that logged to its stderr, may stand above the header.
+constexpr std::uint64_t most_foreign_lines = 100;
+constexpr std::uint64_t most_header_lines = 10'000;
+
+}  // namespace
+
+LogReader::LogReader(const LogFile& log, const ReadOptions& options)
+    : path_(log.path), name_(log.name), options_(options) {
+  if (log.notes) slowing_columns_ = log.notes->slowing_columns;
+  Bytes raw = !log.pipe         ? open_bytes(path_, 0, options.begin == 0 ? options.progress : nullptr)
+              : options.preview ? log.pipe->preview()
+                                : log.pipe->consume();
+  lines_ = std::make_unique<LineReader>(std::move(raw), name_);
+  plain_ = lines_->plain() && !log.pipe;
+  read_header();
+  if (options.begin == 0) return;
+
+  // The line that holds the byte before the range belongs to the range before, and counts as line 0.
+  const std::uint64_t before = options.begin - 1;
+  lines_ = std::make_unique<LineReader>(open_bytes(path_, before, options.progress), name_, before, -1);
+  Line line;
+  lines_->next(line);
+  damage_ = {};
+}
+
+void LogReader::read_header() {
+  Line line;
+  while (damage_.skipped < most_foreign_lines && lines_->number() < most_header_lines && lines_->next(line)) {
+    if (options_.follow && !line.terminated) break;
+    if (!read_other_line(line)) {
+      if (line.text.find('\0') != std::string_view::npos)
+        throw NotALog(name_ + ": not a profile log: it is not text");
+      damage_.skip(lines_->number(), "it stands above the column line");
+    }
+    if (!blocks_.empty()) return;
+  }
+  if (lines_->number() == 0) throw NotALog(name_ + ": not a profile log: it is empty");
+  throw NotALog(name_ + ": not a profile log: it has no column line with 'method' and 'gputime'");
+}
+
+bool LogReader::next() {
+  if (!lines_) return false;
+  for (Line line; lines_->next(line);) {
+    if (lines_->line_offset() >= options_.end || (options_.follow && !line.terminated)) {
+      return finish(lines_->line_offset(), lines_->number() - 1);
+    }
+    if (rows_.parse(line, blocks_.back())) return true;
+    if (!read_other_line(line)) damage_.skip(lines_->number(), rows_.fault());
+  }
+  damage_.cut_short = lines_->cut_short();
+  return finish(lines_->offset(), lines_->number());
+}
+
+void LogReader::resume() {
+  if (plain_ && !lines_)
+    lines_ = std::make_unique<LineReader>(open_bytes(path_, offset_), name_, offset_, lines_read_);
+}
+
+bool LogReader::read_other_line(const Line& line) {
+  if (read_remark(line.text, next_block_)) return true;
+  if (!read_column_line(line.text, next_block_)) return false;
+  next_block_.index = blocks_.size();
+  mark_slowing_fields(blocks_.emplace_back(next_block_), slowing_columns_);
+  next_block_.rejected_entries.clear();
+  return true;
+}
+
+bool LogReader::finish(std::uint64_t offset, std::uint64_t lines_read) {
+  offset_ = offset;
+  lines_read_ = lines_read;
+  damage_.rounded_cells = rows_.rounded_cells();
+  lines_.reset();
+  return false;
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <limits>
+#include <optional>
+
+#include "cli/reader/damage.hpp"
+#include "cli/reader/line_reader.hpp"
+#include "cli/reader/log_file.hpp"
+#include "cli/reader/row_parser.hpp"
+
+namespace cuprofile::cli {
+
+struct ReadOptions {
+  /// Only the rows that begin in this range of bytes, which needs a plain file.
+  std::uint64_t begin = 0;
+  std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
+  bool preview = false;  ///< The log will be read again, even if it is a pipe.
+  bool follow = false;   ///< A last line without a line end is still being written: leave it for `resume`.
+  ByteCount* progress = nullptr;
+};
+
+/// Streams the rows of one log.
+class LogReader {
+ public:
+  /// Reads the header. Throws `NotALog` if there is none.
+  explicit LogReader(const LogFile& log, const ReadOptions& options = {});
+
+  /// Moves to the next whole row. At the end it closes the file and returns false.
+  bool next();
+
+  /// After the end, opens a plain file again for the rows that have been added since.
+  void resume();
+
+  const Record& record() const { return rows_.record(); }
+  const Block& block() const { return blocks_.back(); }
+  const std::deque<Block>& blocks() const { return blocks_; }
+  const Damage& damage() const { return damage_; }
+  bool plain() const { return plain_; }
+
+  /// After the end: the lines that began in the range, and the offset that follows them.
+  std::uint64_t lines_read() const { return lines_read_; }
+  std::uint64_t offset() const { return offset_; }
+
+ private:
+  void read_header();
+  bool read_other_line(const Line& line);
+  bool finish(std::uint64_t offset, std::uint64_t lines_read);
+
+  std::filesystem::path path_;
+  std::string name_;
+  std::optional<std::vector<std::string>> slowing_columns_;
+  ReadOptions options_;
+  std::unique_ptr<LineReader> lines_;
+  bool plain_ = false;
+  Block next_block_;
+  std::deque<Block> blocks_;
+  RowParser rows_;
+  Damage damage_;
+  std::uint64_t lines_read_ = 0;
+  std::uint64_t offset_ = 0;
+};
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,98 @@
+#include "cli/reader/notes.hpp"
+
+#include <unistd.h>
+#include <yaml-cpp/yaml.h>
+
+#include "cli/reader/input_error.hpp"
+#include "cli/reader/line_reader.hpp"
+#include "shim/support/process.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+constexpr int known_format = 1;
+
+std::string text_of(const std::filesystem::path& path) {
+  LineReader lines(open_bytes(path), path.string());
+  std::string text;
+  for (Line line; lines.next(line);) {
+    text.append(line.text).push_back('\n');
+    if (text.size() > 4 * longest_line) throw InputError(path.string() + ": too long for a log's notes");
+  }
+  return text;
+}
+
+/// Leaves `value` alone where the key is absent or null.
+template <class Value>
+void take(const YAML::Node& map, const char* key, Value& value) {
+  if (!map || !map.IsMap()) return;
+  if (const YAML::Node node = map[key]; node && !node.IsNull()) value = node.as<Value>();
+}
+
+template <class Value>
+void take(const YAML::Node& map, const char* key, std::optional<Value>& value) {
+  if (const YAML::Node node = map[key]; node && !node.IsNull()) value = node.as<Value>();
+}
+
+Notes notes_in(const YAML::Node& root) {
+  Notes notes;
+  take(root, "run_id", notes.run_id);
+  take(root, "started", notes.started);
+  take(root, "started_ns", notes.started_ns);
+  take(root, "ended_in_order", notes.ended_in_order);
+  take(root, "rank", notes.rank);
+  take(root, "world_size", notes.world_size);
+  take(root, "profiled_ranks", notes.profiled_ranks);
+  take(root, "host", notes.host);
+  take(root, "pid", notes.pid);
+  take(root, "pid_started", notes.pid_started);
+  take(root, "command", notes.command);
+  take(root["device"], "uuid", notes.device_uuid);
+  take(root, "slowing_columns", notes.slowing_columns);
+  take(root, "rows", notes.rows);
+  take(root, "lost", notes.lost);
+  take(root, "cut_off", notes.cut_off);
+  take(root["unfinished"], "method", notes.unfinished_method);
+  take(root["unfinished"], "seconds", notes.unfinished_seconds);
+  if (notes.slowing_columns) {
+    for (std::string& column : *notes.slowing_columns) column = to_lower(column);
+  }
+  for (const YAML::Node& counter : root["counters"]) {
+    std::string name;
+    std::string why;
+    take(counter, "name", name);
+    take(counter, "missing", why);
+    if (!why.empty()) notes.missing_counters[name] = why;
+  }
+  return notes;
+}
+
+}  // namespace
+
+Notes read_notes(const std::filesystem::path& path) {
+  try {
+    const YAML::Node root = YAML::Load(text_of(path));
+    int format = 0;
+    take(root, "format", format);
+    if (format != known_format)
+      throw InputError(concat(path.string(), ": not notes of format ", known_format));
+    return notes_in(root);
+  } catch (const YAML::Exception& error) {
+    throw InputError(concat(path.string(), ": ", error.what()));
+  }
+}
+
+Liveness liveness_of(const Notes& notes) {
+  if (notes.ended_in_order.value_or(false)) return Liveness::ended;
+  if (notes.host != host_name() || notes.pid == 0) return Liveness::unknown;
+
+  const auto pid = static_cast<pid_t>(notes.pid);
+  const std::optional<ProcessInfo> process = inspect_process(pid);
+  // With /proc mounted `hidepid`, other users' processes are hidden, but not from the kernel's own answer.
+  if (!process) return ::getpgid(pid) < 0 ? Liveness::killed : Liveness::unknown;
+  const bool same = !process->zombie && (notes.pid_started == 0 || process->started == notes.pid_started);
+  return same ? Liveness::running : Liveness::killed;
+}
+
+}  // namespace cuprofile::cli

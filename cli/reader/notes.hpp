@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuprofile::cli {
+
+/// What readers use of `<log>.yaml`; docs/log-format.md describes the keys.
+struct Notes {
+  std::string run_id;
+  std::string started;
+  std::uint64_t started_ns = 0;
+  std::optional<bool> ended_in_order;
+  std::optional<unsigned> rank;
+  std::optional<unsigned> world_size;
+  std::string profiled_ranks;
+  std::string host;
+  std::uint64_t pid = 0;
+  std::uint64_t pid_started = 0;
+  std::vector<std::string> command;
+  std::string device_uuid;
+  std::map<std::string, std::string> missing_counters;  ///< With the reason.
+  std::optional<std::vector<std::string>> slowing_columns;
+  std::optional<std::uint64_t> rows;
+  std::map<std::string, std::uint64_t> lost;
+  std::string cut_off;
+  std::string unfinished_method;
+  double unfinished_seconds = 0;
+};
+
+/// Throws `InputError` if the file holds no notes of a format that is known.
+Notes read_notes(const std::filesystem::path& path);
+
+enum class Liveness : std::uint8_t { ended, running, killed, unknown };
+
+/// Only a process on this host can be told to be running or killed.
+Liveness liveness_of(const Notes& notes);
+
+}  // namespace cuprofile::cli

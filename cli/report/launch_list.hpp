@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/analysis/job.hpp"
+#include "cli/output/json_writer.hpp"
+#include "cli/report/report.hpp"
+
+namespace cuprofile::cli {
+
+/// `report --trace`: every launch and copy of the job, in the order of their starts.
+void list_launches(Job& job, ReportFormat format, std::size_t width, const Sink& sink);
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,97 @@
+// Names come from logs, and can hold anything. They reach the page only as text nodes and canvas text.
+const data = JSON.parse(document.getElementById("data").textContent);
+const report = data.report;
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.append(...children);
+  return node;
+}
+
+function reveal(id) {
+  const section = document.getElementById(id);
+  section.hidden = false;
+  return section;
+}
+
+/** `value` in the largest unit that leaves it at 1 or more; each unit is 1000 times the one before. */
+function scaled(value, units, digits) {
+  let unit = 0;
+  for (; unit + 1 < units.length && Math.abs(value) >= 1000; ++unit) value /= 1000;
+  return `${Number(value.toPrecision(digits))} ${units[unit]}`;
+}
+
+const formatNs = (ns, digits = 4) => scaled(Math.round(ns), ["ns", "µs", "ms", "s"], digits);
+const formatUs = (us) => formatNs(us * 1000);
+const formatCount = (count) => count.toLocaleString("en-US", { maximumFractionDigits: 2 });
+const formatPercent = (percent) => `${percent.toFixed(1)}%`;
+const countOf = (count, thing) => `${formatCount(count)} ${thing}${count === 1 ? "" : "s"}`;
+
+const palette = ["#3b74c4", "#d9772b", "#3d9a5f", "#c8475a", "#8464c0", "#1f9aa5", "#a8862a", "#c45ea5", "#6f8f2f", "#8a6a58"];
+const colours = new Map();
+
+function colourOf(name) {
+  if (!colours.has(name)) colours.set(name, palette[colours.size % palette.length]);
+  return colours.get(name);
+}
+
+const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/** Clears the canvas, and gives it `height` CSS pixels at the screen's resolution. */
+function startDrawing(canvas, height) {
+  canvas.style.height = `${height}px`;
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.font = '11px ui-monospace, "DejaVu Sans Mono", monospace';
+  pen.textBaseline = "middle";
+  return pen;
+}
+
+function drawText(pen, text, x, y, room) {
+  const fits = Math.floor(room / pen.measureText("m").width);
+  if (fits >= Math.min(4, text.length)) pen.fillText(text.length > fits ? `${text.slice(0, fits - 1)}…` : text, x, y);
+}
+
+/** Shows the lines that `describe(x, y)` gives for the point under the pointer, if it gives any. */
+function addTip(canvas, describe) {
+  const tip = document.getElementById("tip");
+  canvas.addEventListener("pointerleave", () => (tip.hidden = true));
+  canvas.addEventListener("pointermove", (event) => {
+    const lines = describe(event.offsetX, event.offsetY);
+    tip.hidden = !lines;
+    if (!lines) return;
+    tip.textContent = lines.map((line) => (line.length > 400 ? `${line.slice(0, 400)}…` : line)).join("\n");
+    tip.style.left = "0";
+    tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
+    tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;
+  });
+}
+
+function showHeader() {
+  if (report.command.length > 0) {
+    document.getElementById("title").textContent = report.command.join(" ");
+    document.title = `${report.command[0]}: cuprofile report`;
+  }
+  const gpus = [...new Set(report.gpus.map((gpu) => gpu.name))].join(", ");
+  document.getElementById("subtitle").textContent =
+    `${countOf(report.rows, "row")} in ${countOf(report.logs.length, "log")}${gpus ? ` · ${gpus}` : ""}`;
+  for (const warning of report.warnings) document.getElementById("warnings").append(element("li", "", warning));
+}
+
+function showFindings() {
+  report.findings.forEach((finding, index) => {
+    const name = element("p", "name", finding.name);
+    name.title = finding.name;
+    const item = element("li", "", element("b", "", `${index + 1}. ${finding.title}`), element("span", "cost", finding.cost), name);
+    if (finding.place) item.append(element("p", "", "at ", element("code", "", finding.place)));
+    item.append(element("p", "", finding.evidence), element("p", "quiet", finding.cure));
+    reveal("findings").querySelector("ol").append(item);
+  });
+}
+
+report.activities.forEach((activity) => colourOf(activity.name));
+showHeader();
+showFindings();

@@ -1,0 +1,72 @@
+function showHeatMap() {
+  const rowHeight = 20;
+  const labelWidth = 300;
+  const fullColourAt = 0.5; // Half as long again as the mean, or half as long.
+
+  const ranks = new Map();
+  const rows = [];
+  for (const activity of report.activities) {
+    const timed = (activity.ranks ?? []).filter((rank) => rank.total_us !== null);
+    if (timed.length === 0) continue;
+    for (const rank of timed) ranks.set(rank.label, rank);
+    const mean = timed.reduce((sum, rank) => sum + rank.total_us, 0) / timed.length;
+    rows.push({ activity, mean, byLabel: new Map(timed.map((rank) => [rank.label, rank])) });
+  }
+  if (ranks.size < 2) return;
+  const columns = [...ranks.values()].sort((a, b) => (a.rank ?? -1) - (b.rank ?? -1));
+  const canvas = reveal("heat-map").querySelector("canvas");
+  const cellWidth = () => (canvas.clientWidth - labelWidth) / columns.length;
+  const excessOf = (row, rank) => (row.mean > 0 ? rank.total_us / row.mean - 1 : 0);
+  const isSlowed = (row) => row.activity.times === "slowed";
+
+  function drawRow(pen, row, y, ink) {
+    const width = cellWidth();
+    const gap = width > 8 ? 1 : 0;
+    pen.fillStyle = ink;
+    drawText(pen, (isSlowed(row) ? "* " : "") + row.activity.name, 0, y + rowHeight / 2, labelWidth - 10);
+    columns.forEach((heading, index) => {
+      const rank = row.byLabel.get(heading.label);
+      if (!rank) return;
+      const x = labelWidth + index * width;
+      const excess = excessOf(row, rank);
+      pen.fillStyle = "rgba(128, 140, 160, 0.12)";
+      pen.fillRect(x, y, width - gap, rowHeight - 1);
+      pen.fillStyle = `rgba(${excess > 0 ? "222, 74, 48" : "52, 126, 214"}, ${0.85 * Math.min(1, Math.abs(excess) / fullColourAt)})`;
+      // Among a thousand ranks, a slow one still gets a whole pixel.
+      pen.fillRect(x, y, Math.max(width - gap, excess > 0 ? 1 : 0), rowHeight - 1);
+      pen.fillStyle = ink;
+      if (width > 70) drawText(pen, formatUs(rank.total_us), x + 6, y + rowHeight / 2, width - 8);
+    });
+  }
+
+  function draw() {
+    const pen = startDrawing(canvas, (rows.length + 1) * rowHeight);
+    const width = cellWidth();
+    const step = Math.ceil(40 / width);
+    pen.fillStyle = themeColour("quiet");
+    if (rows.some(isSlowed)) pen.fillText("* slowed by counting", 0, rowHeight / 2);
+    for (let index = 0; index < columns.length; index += step) {
+      const rank = columns[index];
+      drawText(pen, width > 70 || rank.rank === null ? rank.label : `${rank.rank}`, labelWidth + index * width + 6, rowHeight / 2, step * width - 6);
+    }
+    const ink = themeColour("ink");
+    rows.forEach((row, index) => drawRow(pen, row, (index + 1) * rowHeight, ink));
+  }
+
+  addTip(canvas, (x, y) => {
+    const row = rows[Math.floor(y / rowHeight) - 1];
+    const rank = row?.byLabel.get(columns[Math.floor((x - labelWidth) / cellWidth())]?.label);
+    if (!rank) return row && x < labelWidth ? [row.activity.name] : null;
+    const excess = 100 * excessOf(row, rank);
+    return [
+      row.activity.name,
+      rank.host ? `${rank.label} on ${rank.host}` : rank.label,
+      `${formatUs(rank.total_us)} in ${countOf(rank.calls, "call")}${isSlowed(row) ? ", slowed by counting" : ""}`,
+      `${formatPercent(Math.abs(excess))} ${excess < 0 ? "below" : "above"} the mean`,
+    ];
+  });
+  addEventListener("resize", draw);
+  draw();
+}
+
+showHeatMap();

@@ -1,0 +1,72 @@
+#include "cli/report/report.hpp"
+
+#include "cli/analysis/scan.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/safe_text.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/report/formats.hpp"
+#include "cli/report/launch_list.hpp"
+#include "cli/report/summary.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+// It keeps the page at a few megabytes, however many rows there are.
+constexpr std::size_t most_bars = 200'000;
+
+Profile profile_of(std::unique_ptr<Job> job, const ReportOptions& options) {
+  const ScanOptions scanning{options.threads, options.html.empty() ? 0 : most_bars};
+  if (options.times.empty()) return scan(std::move(job), scanning);
+  auto second = std::make_unique<Job>(options.times, options.filter);
+  Profile profile = scan(std::move(job), {options.threads});
+  take_times_from(profile, scan(std::move(second), scanning));
+  return profile;
+}
+
+}  // namespace
+
+void run_report(const ReportOptions& options, FILE* out) {
+  auto job = std::make_unique<Job>(options.logs, options.filter);
+  const Sink print = [&](std::string_view text) { write_text(out, text); };
+  if (options.trace) {
+    list_launches(*job, options.format, width_for(out), print);
+    flush_text(out);
+    print_warnings(job->warnings);
+    return;
+  }
+
+  std::optional<OutputFile> page;
+  if (!options.html.empty()) page.emplace(options.html, job->logs);
+  const Profile profile = profile_of(std::move(job), options);
+  if (page) {
+    write_page(profile, [&](std::string_view text) { page->write(text); });
+    page->finish();
+  }
+  if (options.format == ReportFormat::csv) {
+    write_csv(profile, print);
+  } else if (options.format == ReportFormat::json) {
+    JsonWriter json(print);
+    write_json(profile, profile.activities.size(), json);
+    json.finish();
+  } else if (options.html != "-") {
+    print(text_report(profile, width_for(out), options.all));
+  }
+  flush_text(out);
+  // Last, where a long report does not push them off the screen.
+  print_warnings(profile.job->warnings);
+}
+
+int print_summary(const std::vector<std::filesystem::path>& logs, const SummaryOptions& options, FILE* out) {
+  try {
+    run_report({.logs = logs,
+                .format = options.csv ? ReportFormat::csv : ReportFormat::text,
+                .trace = options.gpu_trace},
+               out);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cuprofile: %s\n", terminal_text(error.what()).c_str());
+    return 2;
+  }
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <vector>
+
+#include "cli/analysis/filter.hpp"
+
+namespace cuprofile::cli {
+
+enum class ReportFormat : std::uint8_t { text, csv, json };
+
+struct ReportOptions {
+  std::vector<std::filesystem::path> logs;
+  std::vector<std::filesystem::path> times;  ///< The logs of a second run, without counters.
+  Filter filter;
+  ReportFormat format = ReportFormat::text;
+  bool trace = false;
+  bool all = false;  ///< No table is cut short.
+  std::filesystem::path html;
+  unsigned threads = 0;
+};
+
+/// `cuprofile report`. Warnings go to stderr; input that cannot be read is an exception.
+void run_report(const ReportOptions& options, FILE* out);
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,166 @@
+#include "cli/watch/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <thread>
+
+#include "cli/analysis/job.hpp"
+#include "cli/output/output_file.hpp"
+#include "cli/output/safe_text.hpp"
+#include "cli/output/terminal.hpp"
+#include "cli/output/units.hpp"
+#include "cli/reader/input_error.hpp"
+#include "cli/reader/parallel.hpp"
+#include "cli/watch/follower.hpp"
+#include "shim/support/clock.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+constexpr std::size_t top_kernels = 3;
+
+struct RankLine {
+  const Rank* rank = nullptr;
+  LogStatus status;
+};
+
+std::string state_of(Liveness liveness) {
+  if (liveness == Liveness::unknown) return {};
+  return liveness == Liveness::running ? "running" : liveness == Liveness::ended ? "ended" : "killed";
+}
+
+std::string busy_of(const LogStatus& status) {
+  if (status.rows == 0) return format_percent(0);
+  if (!status.busy) return "?";
+  return concat(status.counting ? "*" : "", status.busy_is_sum ? "~" : "", format_percent(*status.busy));
+}
+
+std::string idle_of(const LogStatus& status) {
+  if (!status.idle_ns) return "none yet";
+  const double seconds = *status.idle_ns / 1e9;
+  if (seconds < 120) return fmt::format("{:.1f}s ago", seconds);
+  return seconds < 7200 ? fmt::format("{:.0f}min ago", seconds / 60)
+                        : fmt::format("{:.0f}h ago", seconds / 3600);
+}
+
+std::string kernels_of(const LogStatus& status) {
+  constexpr std::size_t name_width = 28;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < std::min(top_kernels, status.kernels.size()); ++i) {
+    const auto& [name, tally] = status.kernels[i];
+    names.push_back(concat(fit_name(terminal_text(name->text), name_width), tally.only_slowed() ? " *" : " ",
+                           format_time(tally.best().total_for(tally.calls()))));
+  }
+  return join(names, ", ");
+}
+
+class Watcher {
+ public:
+  explicit Watcher(const WatchOptions& options)
+      : options_(options), names_(options.filter.kernel, options.filter.mangled) {}
+
+  /// Looks at the logs again. Throws `InputError` while there is none.
+  std::string frame(std::size_t width, std::size_t height) {
+    Job job(options_.logs, options_.filter);
+    std::vector<RankLine> lines = poll(job);
+    over_ = std::all_of(lines.begin(), lines.end(), [](const RankLine& line) {
+      return line.status.liveness == Liveness::ended || line.status.liveness == Liveness::killed;
+    });
+
+    std::string footer;
+    const auto any = [&](bool LogStatus::*flag) {
+      return std::any_of(lines.begin(), lines.end(), [&](const RankLine& line) { return line.status.*flag; });
+    };
+    if (any(&LogStatus::counting)) footer += wrap("* ", "With launches that counting slowed.", width);
+    if (any(&LogStatus::busy_is_sum))
+      footer += wrap("~ ", "A sum of times: the log has no gpustarttimestamp.", width);
+    for (const std::string& warning : job.warnings) {
+      // What the table shows is no news.
+      if (!warning.ends_with("still running")) footer += wrap("warning: ", warning, width);
+    }
+
+    std::string title = concat(count_of(lines.size(), "log"), "; Busy is of the last ",
+                               format_count(static_cast<double>(options_.window_ns) / 1e9), " s");
+    constexpr std::size_t other_lines = 4;
+    const auto used = other_lines + static_cast<std::size_t>(std::count(footer.begin(), footer.end(), '\n'));
+    if (const std::size_t room = std::max(height, used + other_lines) - used;
+        height > 0 && lines.size() > room) {
+      std::stable_sort(lines.begin(), lines.end(),
+                       [](const RankLine& a, const RankLine& b) { return a.status.busy < b.status.busy; });
+      lines.resize(room);
+      title += concat("; these ", room, " are the least busy");
+    }
+    Table table({"<Rank", "<Host", "<State", "Rows", "Busy", "Last row"}, "Top kernels");
+    for (const auto& [rank, status] : lines) {
+      table.add({rank->number ? concat(*rank->number) : rank->label, rank->host, state_of(status.liveness),
+                 concat(status.rows), busy_of(status), idle_of(status)},
+                kernels_of(status));
+    }
+    return wrap("", title, width) + table.render(width) + footer;
+  }
+
+  bool over() const { return over_; }
+
+ private:
+  std::vector<RankLine> poll(Job& job) {
+    const auto now_ns = static_cast<std::int64_t>(unix_ns());
+    std::vector<std::unique_ptr<Follower>> followers(job.logs.size());
+    std::vector<RankLine> lines(job.logs.size());
+    parallel_for(job.logs.size(), 0, [&](std::size_t i) {
+      const LogFile& log = job.logs[i];
+      if (log.pipe) throw std::invalid_argument(log.name + ": only a file can be watched");
+      const auto known = followers_.find(log.path);
+      const bool goes_on = known != followers_.end() && known->second && known->second->continues_as(log);
+      followers[i] = goes_on ? std::move(known->second)
+                             : std::make_unique<Follower>(log, options_.filter, names_, spill_);
+      lines[i] = {&job.rank_of(i), followers[i]->poll(log, now_ns, options_.window_ns)};
+    });
+    followers_.clear();
+    for (std::unique_ptr<Follower>& follower : followers) {
+      for (const std::string& warning : follower->damage()) job.warnings.push_back(warning);
+      followers_[follower->log().path] = std::move(follower);
+    }
+    return lines;
+  }
+
+  const WatchOptions& options_;
+  NameBook names_;
+  Spill spill_;
+  std::map<std::filesystem::path, std::unique_ptr<Follower>> followers_;
+  bool over_ = false;
+};
+
+/// A file that holds something other than a log will not become one.
+bool may_yet_appear(const std::vector<std::filesystem::path>& paths) {
+  return std::any_of(paths.begin(), paths.end(), [](const std::filesystem::path& path) {
+    std::error_code ignored;
+    return !std::filesystem::is_regular_file(path, ignored) || std::filesystem::is_empty(path, ignored);
+  });
+}
+
+}  // namespace
+
+void run_watch(const WatchOptions& options, FILE* out) {
+  Watcher watcher(options);
+  std::string shown;
+  while (true) {
+    const std::size_t height = options.once ? 0 : height_for(out);
+    std::string frame;
+    try {
+      frame = watcher.frame(width_for(out), height);
+    } catch (const InputError& error) {
+      if (options.once || !may_yet_appear(options.logs)) throw;
+      frame = wrap("", concat("Waiting for a log: ", error.what()), width_for(out));
+    }
+    constexpr std::string_view clear_screen = "\033[H\033[J";
+    if (frame != shown) write_text(out, concat(height > 0 ? clear_screen : shown.empty() ? "" : "\n", frame));
+    flush_text(out);
+    shown = frame;
+    if (options.once || watcher.over()) return;
+    std::this_thread::sleep_for(std::chrono::nanoseconds(options.interval_ns));
+  }
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <vector>
+
+#include "cli/analysis/filter.hpp"
+
+namespace cuprofile::cli {
+
+struct WatchOptions {
+  std::vector<std::filesystem::path> logs;
+  Filter filter;
+  std::int64_t interval_ns = 2'000'000'000;
+  std::int64_t window_ns = 10'000'000'000;
+  bool once = false;
+};
+
+/// `cuprofile watch`. It waits for logs that are not there yet, and returns when every rank has ended.
+void run_watch(const WatchOptions& options, FILE* out);
+
+}  // namespace cuprofile::cli
