@@ -35,3 +35,15 @@ add_library(cuprofile_core STATIC
 target_include_directories(cuprofile_core PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cuprofile_core PUBLIC CUPROFILE_VERSION="${PROJECT_VERSION}")
 set_target_properties(cuprofile_core PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
+# Finding libcupti and asking its host API, shared with the command too.
+cmake_path(GET CUPROFILE_CUPTI_LIBRARY PARENT_PATH cupti_directory)
+add_library(cuprofile_cupti STATIC
+  cupti/error.cpp
+  cupti/host_metrics.cpp
+  cupti/library.cpp
+  cupti/library_search.cpp
+)
+target_link_libraries(cuprofile_cupti PUBLIC cuprofile_core ${CMAKE_DL_LIBS} PRIVATE cuprofile_cuda_headers)
+target_compile_definitions(cuprofile_cupti PRIVATE CUPROFILE_BUILD_CUPTI_DIR="${cupti_directory}")
+set_target_properties(cuprofile_cupti PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

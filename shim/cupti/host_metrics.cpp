@@ -1,0 +1,98 @@
+#include "shim/cupti/host_metrics.hpp"
+
+#include "shim/cupti/library.hpp"
+
+namespace cuprofile {
+
+HostMetrics::HostMetrics(const Cupti& cupti, const std::string& chip) : cupti_(cupti) {
+  CUpti_Profiler_Host_Initialize_Params params{CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE};
+  params.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  params.pChipName = chip.c_str();
+  cupti.host_initialize(&params);
+  host_.reset(params.pHostObject, [&cupti](CUpti_Profiler_Host_Object* host) {
+    CUpti_Profiler_Host_Deinitialize_Params release{CUpti_Profiler_Host_Deinitialize_Params_STRUCT_SIZE};
+    release.pHostObject = host;
+    cupti.host_deinitialize.attempt(&release);
+  });
+}
+
+bool HostMetrics::add(const std::vector<std::string>& metrics) {
+  metrics_ = metrics;
+  std::vector<const char*> list = names();
+  CUpti_Profiler_Host_ConfigAddMetrics_Params params{CUpti_Profiler_Host_ConfigAddMetrics_Params_STRUCT_SIZE};
+  params.pHostObject = host_.get();
+  params.ppMetricNames = list.data();
+  params.numMetrics = list.size();
+  const CUptiResult result = cupti_.host_add_metrics.attempt(&params);
+  if (result == CUPTI_ERROR_INVALID_METRIC_NAME) return false;
+  cupti_.host_add_metrics.check(result);
+  return true;
+}
+
+std::vector<std::uint8_t> HostMetrics::config_image() const {
+  CUpti_Profiler_Host_GetConfigImageSize_Params size{
+      CUpti_Profiler_Host_GetConfigImageSize_Params_STRUCT_SIZE};
+  size.pHostObject = host_.get();
+  cupti_.host_config_size(&size);
+  std::vector<std::uint8_t> image(size.configImageSize);
+  CUpti_Profiler_Host_GetConfigImage_Params params{CUpti_Profiler_Host_GetConfigImage_Params_STRUCT_SIZE};
+  params.pHostObject = host_.get();
+  params.configImageSize = image.size();
+  params.pConfigImage = image.data();
+  cupti_.host_config(&params);
+  return image;
+}
+
+std::size_t HostMetrics::passes() const {
+  std::vector<std::uint8_t> image = config_image();
+  CUpti_Profiler_Host_GetNumOfPasses_Params params{CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE};
+  params.configImageSize = image.size();
+  params.pConfigImage = image.data();
+  cupti_.host_passes(&params);
+  return params.numOfPasses;
+}
+
+std::vector<double> HostMetrics::evaluate(std::span<const std::uint8_t> data) const {
+  std::vector<const char*> list = names();
+  std::vector<double> values(list.size());
+  CUpti_Profiler_Host_EvaluateToGpuValues_Params params{
+      CUpti_Profiler_Host_EvaluateToGpuValues_Params_STRUCT_SIZE};
+  params.pHostObject = host_.get();
+  params.pCounterDataImage = data.data();
+  params.counterDataImageSize = data.size();
+  params.ppMetricNames = list.data();
+  params.numMetrics = list.size();
+  params.pMetricValues = values.data();
+  cupti_.host_evaluate(&params);
+  return values;
+}
+
+std::vector<const char*> HostMetrics::names() const {
+  std::vector<const char*> list;
+  list.reserve(metrics_.size());
+  for (const std::string& metric : metrics_) list.push_back(metric.c_str());
+  return list;
+}
+
+std::vector<std::string> supported_chips(const Cupti& cupti) {
+  CUpti_Profiler_Host_GetSupportedChips_Params params{
+      CUpti_Profiler_Host_GetSupportedChips_Params_STRUCT_SIZE};
+  cupti.host_supported_chips(&params);
+  return {params.ppChipNames, params.ppChipNames + params.numChips};
+}
+
+std::optional<std::string> refuse_hardware_metrics(const Cupti& cupti, const std::string& chip,
+                                                   const std::vector<std::string>& metrics) {
+  HostMetrics host(cupti, chip);
+  if (!host.add(metrics)) {
+    return concat(chip, " has no metric ", metrics.back(), "; 'ncu --query-metrics' lists those that it has");
+  }
+  if (host.passes() == 1) return std::nullopt;
+  if (metrics.size() == 1) {
+    return concat(metrics.back(), " needs several passes on ", chip, ", and kernels are never replayed");
+  }
+  return concat(metrics.back(), " needs a second pass on ", chip,
+                ", and kernels are never replayed; split the config: count it in a run of its own");
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+struct CUpti_Profiler_Host_Object;
+
+// CUPTI's knowledge of hardware metrics, which needs no GPU. Failures throw `GpuError`.
+namespace cuprofile {
+
+struct Cupti;
+
+/// A list of hardware metrics on one chip: how to collect them, and how to read what was collected.
+class HostMetrics {
+ public:
+  HostMetrics(const Cupti& cupti, const std::string& chip);
+
+  /// False if the chip lacks one of them.
+  bool add(const std::vector<std::string>& metrics);
+
+  std::vector<std::uint8_t> config_image() const;
+  std::size_t passes() const;
+
+  /// The values of the first range in the range profiler's data.
+  std::vector<double> evaluate(std::span<const std::uint8_t> data) const;
+
+  /// In the form that CUPTI takes.
+  std::vector<const char*> names() const;
+
+ private:
+  const Cupti& cupti_;
+  std::shared_ptr<CUpti_Profiler_Host_Object> host_;
+  std::vector<std::string> metrics_;
+};
+
+std::vector<std::string> supported_chips(const Cupti& cupti);
+
+/// Why the last of `metrics` cannot be had on `chip` in one pass with those before it.
+std::optional<std::string> refuse_hardware_metrics(const Cupti& cupti, const std::string& chip,
+                                                   const std::vector<std::string>& metrics);
+
+}  // namespace cuprofile

@@ -1,0 +1,95 @@
+#include "shim/cupti/library.hpp"
+
+#include <link.h>
+
+#include <memory>
+
+#include "shim/cupti/library_search.hpp"
+#include "shim/support/file.hpp"
+
+namespace cuprofile {
+namespace {
+
+/// `cuptiGetVersion` of CUDA 12.0. Since then, the records that the shim reads have grown only at their ends.
+constexpr std::uint32_t oldest_cupti = 18;
+
+std::string path_of(void* handle) {
+  const link_map* map = nullptr;
+  return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : "";
+}
+
+template <class... Functions>
+void require(const Functions&... functions) {
+  for (const char* missing : {(functions ? nullptr : functions.name())...}) {
+    if (missing != nullptr) throw GpuError(concat("it lacks ", missing));
+  }
+}
+
+/// Throws `GpuError` with why not. No libcupti is ever closed, not even an unusable one: that can crash.
+FoundCupti open_candidate(const std::string& candidate) {
+  void* handle = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) {
+    const char* error = dlerror();
+    const std::string_view reason = error != nullptr ? error : "it does not load";
+    throw GpuError(contains(reason, concat(candidate, ": cannot open")) ? "not found" : std::string(reason));
+  }
+  auto cupti = std::make_shared<const Cupti>(Cupti{handle});
+  require(cupti->get_version);
+  std::uint32_t version = 0;
+  cupti->get_version(&version);
+  if (version < oldest_cupti)
+    throw GpuError(concat("too old: its API version ", version, " is before CUDA 12"));
+  require(cupti->subscribe, cupti->enable_callback, cupti->enable_domain, cupti->get_callback_name,
+          cupti->get_context_id, cupti->get_device_id, cupti->register_buffer_callbacks,
+          cupti->enable_activity, cupti->disable_activity, cupti->flush_all, cupti->next_record,
+          cupti->dropped_records);
+
+  // CUPTI opens these by name and has no run path; once they are loaded, the name is enough.
+  const std::string path = path_of(handle);
+  for (const char* companion : {"/libnvperf_host.so", "/libnvperf_target.so"}) {
+    dlopen(concat(directory_of(path), companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
+  return {std::move(cupti), path, version};
+}
+
+}  // namespace
+
+FoundCupti open_cupti(const Environment& environment, int driver_version) {
+  std::vector<std::string> tried;
+  for (const std::string& candidate : cupti_candidates(environment, driver_version)) {
+    try {
+      FoundCupti found = open_candidate(candidate);
+      dlerror();  // The application must not find the errors of our search.
+      return found;
+    } catch (const GpuError& error) {
+      tried.push_back(concat(candidate, " (", error.what(), ")"));
+    }
+  }
+  dlerror();
+  throw GpuError(concat("no usable libcupti; tried ", join(tried, ", "),
+                        environment("CUPROFILE_CUPTI").empty()
+                            ? ", and looked under CUDA_HOME, CONDA_PREFIX, nvcc's toolkit and /usr/local/cuda"
+                            : "",
+                        "; set CUPROFILE_CUPTI to the libcupti.so of CUDA 12 or 13"));
+}
+
+const Driver& loaded_driver() {
+  static const Driver driver = [] {
+    void* handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (handle == nullptr) throw GpuError("the CUDA driver, libcuda.so.1, is not loaded");
+    return Driver{handle};
+  }();
+  return driver;
+}
+
+int loaded_driver_version() {
+  int version = 0;
+  if (loaded_driver().get_version.attempt(&version) == CUDA_ERROR_STUB_LIBRARY) {
+    throw GpuError(concat(path_of(loaded_driver().handle),
+                          " is the toolkit's stub libcuda, not a driver; take its directory out of "
+                          "LD_LIBRARY_PATH"));
+  }
+  return version;
+}
+
+}  // namespace cuprofile
