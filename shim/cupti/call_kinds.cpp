@@ -1,0 +1,54 @@
+#include "shim/cupti/call_kinds.hpp"
+
+namespace cuprofile {
+namespace {
+
+struct Rule {
+  std::string_view prefix;
+  CallKind kind;
+};
+
+/// The first match holds.
+constexpr Rule rules[] = {
+    {"cuLaunchHostFunc", CallKind::needs_tracing},
+    {"cuLaunchCooperativeKernelMultiDevice", CallKind::graph},
+    {"cuLaunch", CallKind::kernel},
+    {"cuGraphLaunch", CallKind::graph},
+    {"cuMemcpy", CallKind::transfer},
+    {"cuMemset", CallKind::transfer},
+    {"cuStreamBeginCapture", CallKind::begin_capture},
+    {"cuStreamEndCapture", CallKind::end_capture},
+    // A graph that is built or changed while SASS metrics are on keeps instrumented nodes.
+    {"cuGraphInstantiate", CallKind::needs_tracing},
+    {"cuGraphUpload", CallKind::needs_tracing},
+    {"cuGraphClone", CallKind::needs_tracing},
+    {"cuGraphAdd", CallKind::needs_tracing},
+    {"cuGraphExec", CallKind::needs_tracing},
+    {"cuGraphKernelNodeSetParams", CallKind::needs_tracing},
+    {"cuGraphNodeSetParams", CallKind::needs_tracing},
+    {"cuStreamAddCallback", CallKind::needs_tracing},
+    {"cuCtxDestroy", CallKind::needs_tracing},
+    {"cuDevicePrimaryCtxReset", CallKind::needs_tracing},
+    {"cuDevicePrimaryCtxRelease", CallKind::needs_tracing},
+    {"cuStreamWaitValue", CallKind::stream_wait},
+    {"cuStreamBatchMemOp", CallKind::stream_wait},
+    {"cuWaitExternalSemaphores", CallKind::stream_wait},
+    {"cuCtxSynchronize", CallKind::context_synchronize},
+    {"cuStreamSynchronize", CallKind::synchronize},
+    {"cuEventSynchronize", CallKind::synchronize},
+    {"cuProfilerStart", CallKind::profiler_start},
+    {"cuProfilerStop", CallKind::profiler_stop},
+};
+
+}  // namespace
+
+CallKind kind_of_call(std::string_view name) {
+  name = plain_call_name(name);
+  if (name == "cuMemcpyDtoH" || name == "cuMemcpy") return CallKind::readback;
+  for (const Rule& rule : rules) {
+    if (name.starts_with(rule.prefix)) return rule.kind;
+  }
+  return CallKind::other;
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,155 @@
+#include "shim/cupti/callbacks.hpp"
+
+#include <atomic>
+#include <cerrno>
+
+#include "shim/cupti/call_kinds.hpp"
+
+namespace cuprofile {
+namespace {
+
+std::atomic<bool> ignoring_all{false};
+
+/// CUDA calls made inside a callback call back in turn.
+thread_local bool inside_shim = false;
+
+CallResult result_of(const CUpti_CallbackData& data) {
+  const auto* result = static_cast<const CUresult*>(data.functionReturnValue);
+  if (result == nullptr || *result == CUDA_SUCCESS) return CallResult::succeeded;
+  const bool abandoned =
+      *result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || *result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+  return abandoned ? CallResult::capture_abandoned : CallResult::failed;
+}
+
+bool matters_only_to_counting(CallKind kind) {
+  return kind == CallKind::begin_capture || kind == CallKind::end_capture ||
+         kind == CallKind::needs_tracing || kind == CallKind::stream_wait;
+}
+
+}  // namespace
+
+void Callbacks::subscribe() {
+  std::array<char, 128> other{};
+  SubscriberNames names{sizeof names, "cuprofile", other.data(), other.size() - 1};
+  const CUptiResult result = cupti_.subscribe_by_name
+                                 ? cupti_.subscribe_by_name.attempt(&subscriber_, dispatch, this, &names)
+                                 : cupti_.subscribe.attempt(&subscriber_, dispatch, this);
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    throw GpuError(concat(
+        "another tool is using CUPTI (",
+        other[0] != '\0' ? other.data() : "Nsight, cuda-gdb, compute-sanitizer or a framework's profiler",
+        "), so cuprofile stands aside"));
+  }
+  cupti_.subscribe.check(result);
+}
+
+void Callbacks::enable(bool for_counting, bool with_modules) {
+  with_modules_ = with_modules;
+  for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
+    const char* name = nullptr;
+    const CUptiResult result = cupti_.get_callback_name.attempt(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
+    if (result != CUPTI_ERROR_INVALID_PARAMETER) cupti_.get_callback_name.check(result);
+    if (result != CUPTI_SUCCESS || name == nullptr) continue;
+    const CallKind kind = kind_of_call(name);
+    if (kind == CallKind::other || (!for_counting && matters_only_to_counting(kind))) continue;
+    kinds_[id] = kind;
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  if (for_counting) {
+    // Without the whole domain, SASS metrics give no records, and no error.
+    cupti_.enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE);
+  } else {
+    for (const CUpti_CallbackId id :
+         {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+          CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED}) {
+      cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+    }
+  }
+  // Early versions lack it. Their background errors come back from the next call.
+  cupti_.enable_domain.attempt(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
+}
+
+void Callbacks::unsubscribe() { cupti_.unsubscribe.attempt(subscriber_); }
+
+bool Callbacks::is_subscribed() const {
+  if (!cupti_.get_callback_state) return true;
+  const auto is_enabled = [this] {
+    std::uint32_t enabled = 0;
+    return cupti_.get_callback_state.attempt(&enabled, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API,
+                                             CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) == CUPTI_SUCCESS &&
+           enabled != 0;
+  };
+  // The first call may only be handing over an error from the background.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (is_enabled()) return true;
+  }
+  return false;
+}
+
+void Callbacks::ignore_this_thread() { inside_shim = true; }
+
+void Callbacks::ignore_all() { ignoring_all = true; }
+
+void Callbacks::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (ignoring_all.load(std::memory_order_relaxed)) return;
+  auto& callbacks = *static_cast<Callbacks*>(self);
+  if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
+    const char* message = static_cast<const CUpti_StateData*>(data)->notification.message;
+    callbacks.listener_.trouble(message != nullptr ? message : "CUPTI met a fatal error");
+  }
+  if (inside_shim) return;
+  inside_shim = true;
+  const int applications_errno = errno;
+  try {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+      callbacks.on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data));
+    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      callbacks.on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+    }
+  } catch (const std::exception& error) {
+    callbacks.listener_.trouble(error.what());
+  }
+  errno = applications_errno;
+  inside_shim = false;
+}
+
+void Callbacks::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  const CallKind kind = id < kinds_.size() ? kinds_[id] : CallKind::other;
+  if (kind == CallKind::other) return;
+  const DriverCall call{kind, data.correlationId, data.contextUid, data.context,
+                        kind == CallKind::kernel ? data.symbolName : nullptr};
+  if (data.callbackSite == CUPTI_API_ENTER) {
+    listener_.call_begins(call);
+  } else {
+    listener_.call_ends(call, result_of(data));
+  }
+}
+
+void Callbacks::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+  std::uint32_t context_id = 0;
+  std::uint32_t device = 0;
+  switch (id) {
+    case CUPTI_CBID_RESOURCE_CONTEXT_CREATED:
+      cupti_.get_context_id(data.context, &context_id);
+      cupti_.get_device_id(data.context, &device);
+      listener_.context_created(data.context, context_id, devices_.describe(device));
+      break;
+    case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+      cupti_.get_context_id(data.context, &context_id);
+      listener_.context_ending(context_id);
+      break;
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+      listener_.call_captured();
+      break;
+    case CUPTI_CBID_RESOURCE_MODULE_LOADED:
+      if (const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+          with_modules_ && module != nullptr && module->pCubin != nullptr) {
+        listener_.module_loaded({module->pCubin, module->cubinSize});
+      }
+      break;
+    default:
+      break;
+  }
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "shim/cupti/devices.hpp"
+#include "shim/cupti/events.hpp"
+#include "shim/cupti/library.hpp"
+
+namespace cuprofile {
+
+/// Turns CUPTI's callbacks into a listener's.
+class Callbacks {
+ public:
+  Callbacks(const Cupti& cupti, Devices& devices, CallListener& listener)
+      : cupti_(cupti), devices_(devices), listener_(listener) {}
+
+  /// Throws `GpuError`, which names the other tool if there is one.
+  void subscribe();
+  void enable(bool for_counting, bool with_modules);
+  void unsubscribe();
+  bool is_subscribed() const;
+
+  static void ignore_this_thread();
+  static void ignore_all();
+
+ private:
+  static void CUPTIAPI dispatch(void* self, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                const void* data);
+  void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data);
+  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+
+  const Cupti& cupti_;
+  Devices& devices_;
+  CallListener& listener_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  bool with_modules_ = false;
+  std::array<CallKind, 2048> kinds_{};  ///< By callback id. CUDA 13.0 has some 830.
+};
+
+}  // namespace cuprofile

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "shim/log/row.hpp"
+
+struct CUctx_st;
+
+// What CUPTI reports, as plain values.
+namespace cuprofile {
+
+using ContextHandle = CUctx_st*;
+
+/// The driver calls that the shim watches. The runtime API goes through them.
+enum class CallKind : std::uint8_t {
+  other,
+  kernel,
+  graph,     ///< One call, any number of kernels, copies and memsets.
+  transfer,  ///< A copy or a memset.
+  readback,  ///< A copy after which the host may have all that it wanted.
+  begin_capture,
+  end_capture,
+  needs_tracing,  ///< Builds a graph, queues a host function or may end a context.
+  stream_wait,    ///< Makes a stream wait for something outside the GPU.
+  synchronize,
+  context_synchronize,
+  profiler_start,
+  profiler_stop,
+};
+
+struct DriverCall {
+  CallKind kind = CallKind::other;
+  std::uint32_t correlation = 0;  ///< Shared with the call's records. It wraps around.
+  std::uint32_t context_id = 0;
+  ContextHandle context = nullptr;
+  const char* kernel_name = nullptr;
+};
+
+enum class CallResult : std::uint8_t {
+  succeeded,
+  failed,
+  capture_abandoned,  ///< It failed, and the capture is over all the same.
+};
+
+struct DeviceInfo {
+  unsigned index = 0;
+  std::string name;
+  std::string uuid;
+};
+
+/// One kernel, copy or memset that the GPU was given.
+struct Record {
+  std::string_view method;  ///< A kernel's name lasts only as long as the call that delivers it.
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+  std::uint32_t correlation = 0;
+  std::uint32_t context_id = 0;
+  std::uint32_t stream = 0;
+  std::uint16_t device = 0;
+  bool in_graph = false;
+  bool given_up = false;  ///< It was still running when its buffer was taken by force.
+  std::variant<KernelShape, Transfer> work;
+
+  bool is_kernel() const { return std::holds_alternative<KernelShape>(work); }
+  bool has_times() const { return start_ns != 0 && end_ns >= start_ns; }
+};
+
+struct ApiRecord {
+  std::string_view name;  ///< Lasts as long as the process.
+  std::uint64_t start_ns = 0;
+  std::uint64_t end_ns = 0;
+  std::uint32_t thread = 0;
+  std::uint32_t correlation = 0;
+};
+
+/// Called on the application's threads, from inside its CUDA calls. The shim's own calls are not reported.
+class CallListener {
+ public:
+  virtual ~CallListener() = default;
+  virtual void context_created(ContextHandle context, std::uint32_t id, const DeviceInfo& device) = 0;
+  virtual void context_ending(std::uint32_t id) = 0;
+  virtual void call_begins(const DriverCall& call) = 0;
+  /// The call in progress on this thread has become a node of a graph, and will give no record.
+  virtual void call_captured() = 0;
+  virtual void call_ends(const DriverCall& call, CallResult result) = 0;
+  virtual void module_loaded(std::string_view cubin) = 0;
+  /// Something went wrong that no caller can be told of. It must not throw.
+  virtual void trouble(const char* what) noexcept = 0;
+};
+
+/// Called by one thread at a time, mostly the one that flushes.
+class RecordListener {
+ public:
+  virtual ~RecordListener() = default;
+  virtual void receive(std::span<Record> records, std::span<const ApiRecord> api_records) = 0;
+  virtual void receive_dropped(std::uint64_t count) = 0;
+};
+
+}  // namespace cuprofile

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "shim/cupti/host_metrics.hpp"
+#include "shim/cupti/library.hpp"
+
+namespace cuprofile {
+
+/// Reads the GPU's own counters for one launch at a time, with CUPTI's range profiler: one pass, no replay.
+/// From its first `start` until it is destroyed, no other process can have them.
+class HardwareEngine {
+ public:
+  HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,
+                 const std::vector<std::string>& metrics);
+
+  /// Around the launch.
+  void start();
+  void stop();
+
+  /// The values of the launch between the two, which must have finished.
+  std::vector<double> collect();
+
+  /// Forgets a start and stop without a launch between them.
+  void discard();
+
+ private:
+  const Cupti& cupti_;
+  HostMetrics host_;
+  std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;
+  std::vector<std::uint8_t> config_;
+  std::vector<std::uint8_t> data_;
+  bool started_ = false;
+};
+
+}  // namespace cuprofile

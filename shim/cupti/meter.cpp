@@ -1,0 +1,126 @@
+#include "shim/cupti/meter.hpp"
+
+#include <map>
+
+#include "shim/cupti/hardware_engine.hpp"
+#include "shim/cupti/sass_engine.hpp"
+
+namespace cuprofile {
+namespace {
+
+using Refusal = std::optional<std::string>;
+
+/// Asks CUPTI about one GPU. An engine that has failed once is refused from then on.
+class LiveChip : public Chip {
+ public:
+  explicit LiveChip(const std::string& reason) : sass_failure(reason), hardware_failure(reason) {}
+
+  LiveChip(const Cupti& cupti, unsigned device) : cupti_(&cupti) {
+    try {
+      CUpti_Profiler_Initialize_Params initialize{CUpti_Profiler_Initialize_Params_STRUCT_SIZE};
+      cupti.initialize_profiler(&initialize);
+      CUpti_Device_GetChipName_Params params{CUpti_Device_GetChipName_Params_STRUCT_SIZE};
+      params.deviceIndex = device;
+      cupti.get_chip_name(&params);
+      name = params.pChipName;
+    } catch (const GpuError& error) {
+      sass_failure = hardware_failure = error.what();
+    }
+  }
+
+  Refusal refuses_sass(const std::string& metric) override {
+    if (sass_failure) return sass_failure;
+    if (sass_numbers.contains(metric)) return std::nullopt;
+    try {
+      const std::optional<std::uint64_t> number = find_sass_metric(*cupti_, name, metric);
+      if (!number) return concat("this CUPTI has no SASS metric ", metric, " for ", name);
+      sass_numbers[metric] = *number;
+    } catch (const GpuError& error) {
+      sass_failure = error.what();
+    }
+    return sass_failure;
+  }
+
+  Refusal refuses_hardware(const std::vector<std::string>& metrics) override {
+    try {
+      if (!hardware_failure) return refuse_hardware_metrics(*cupti_, name, metrics);
+    } catch (const GpuError& error) {
+      hardware_failure = error.what();
+    }
+    return hardware_failure;
+  }
+
+  std::string name;
+  Refusal sass_failure;
+  Refusal hardware_failure;
+  std::map<std::string, std::uint64_t> sass_numbers;
+
+ private:
+  const Cupti* cupti_ = nullptr;
+};
+
+}  // namespace
+
+Meter::Meter(const Cupti& cupti, const Config& config, ContextHandle context, unsigned device,
+             bool may_reserve) {
+  LiveChip chip(cupti, device);
+  plan_ = plan_counters(config, &chip);
+  try {
+    if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {
+      hardware_ = std::make_unique<HardwareEngine>(cupti, context, chip.name, plan_.hardware_metrics);
+      if (may_reserve) {
+        hardware_->start();
+        hardware_->stop();
+        hardware_->discard();
+      }
+    }
+  } catch (const GpuError& error) {
+    hardware_.reset();
+    chip.hardware_failure = error.what();
+  }
+  // Planned again, so that no counter rests on an engine that failed after it was accepted.
+  if (chip.sass_failure || chip.hardware_failure) plan_ = plan_counters(config, &chip);
+  if (plan_.hardware_metrics.empty()) hardware_.reset();
+
+  std::vector<std::uint64_t> numbers;
+  numbers.reserve(plan_.sass_metrics.size());
+  for (const std::string& metric : plan_.sass_metrics) numbers.push_back(chip.sass_numbers.at(metric));
+  if (!numbers.empty()) sass_ = std::make_unique<SassEngine>(cupti, context, device, std::move(numbers));
+}
+
+Meter::~Meter() = default;
+
+void Meter::switch_on() {
+  if (sass_) sass_->switch_on();
+}
+
+void Meter::switch_off() {
+  if (sass_) sass_->switch_off();
+}
+
+void Meter::before_launch() {
+  if (hardware_) hardware_->start();
+}
+
+void Meter::after_launch() {
+  if (hardware_) hardware_->stop();
+}
+
+Measurement Meter::collect(bool with_shares) {
+  samples_.clear();
+  if (sass_) sass_->collect(samples_);
+  return evaluate(plan_, samples_, hardware_ ? hardware_->collect() : std::vector<double>(), with_shares);
+}
+
+void Meter::discard() {
+  if (hardware_) hardware_->discard();
+}
+
+void Meter::give_up_hardware() { hardware_.reset(); }
+
+CounterPlan plan_without_engines(const Config& config, const std::string& reason) {
+  LiveChip chip(reason);
+  return plan_counters(config, &chip);
+}
+
+}  // namespace cuprofile

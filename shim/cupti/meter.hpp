@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "shim/counters/evaluate.hpp"
+#include "shim/counters/plan.hpp"
+#include "shim/cupti/events.hpp"
+
+namespace cuprofile {
+
+struct Cupti;
+class HardwareEngine;
+class SassEngine;
+
+/// The counters of one context: the plan that its GPU allows, and the engines that follow it. One thread at a
+/// time may use a meter. After the constructor, failures throw `GpuError`.
+class Meter {
+ public:
+  /// What cannot be had is rejected in the plan. `may_reserve` allows taking the hardware counters now, to
+  /// learn whether another process holds them; that would break a stream capture.
+  Meter(const Cupti& cupti, const Config& config, ContextHandle context, unsigned device, bool may_reserve);
+  ~Meter();
+
+  const CounterPlan& plan() const { return plan_; }
+
+  /// While it is on, every kernel of the context is instrumented, if the plan has SASS counters.
+  void switch_on();
+  void switch_off();
+
+  void before_launch();
+  void after_launch();
+
+  /// For the launch between the two, once it has finished.
+  Measurement collect(bool with_shares);
+  /// Instead of `collect`, if the launch failed.
+  void discard();
+
+  /// Lets other processes have the hardware counters. Only `switch_off` may follow.
+  void give_up_hardware();
+
+ private:
+  CounterPlan plan_;
+  std::unique_ptr<SassEngine> sass_;
+  std::unique_ptr<HardwareEngine> hardware_;
+  std::vector<SassSample> samples_;
+};
+
+/// A plan in which every counter that needs the GPU's help is refused for one reason.
+CounterPlan plan_without_engines(const Config& config, const std::string& reason);
+
+}  // namespace cuprofile

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "shim/cupti/devices.hpp"
+#include "shim/cupti/events.hpp"
+#include "shim/cupti/library.hpp"
+
+namespace cuprofile {
+
+/// Turns CUPTI's activity records into plain ones. The structs are those of CUDA 12.0, which later ones
+/// extend.
+class RecordParser {
+ public:
+  RecordParser(const Cupti& cupti, const Devices& devices) : cupti_(cupti), devices_(devices) {}
+
+  /// Whether CUPTI has filled in the record's times.
+  static bool is_complete(const CUpti_Activity& activity);
+
+  void parse(const CUpti_Activity& activity);
+
+  /// Passes on what was parsed since the last call. `by_force` if unfinished records were taken too.
+  void deliver(RecordListener& listener, bool by_force);
+
+ private:
+  /// Device, threads, registers, static and dynamic shared memory, cache preference, carveout.
+  using OccupancyKey = std::array<std::uint32_t, 7>;
+
+  void parse_kernel(const CUpti_ActivityKernel9& kernel);
+  void parse_api_call(const CUpti_ActivityAPI& call);
+  std::optional<std::uint16_t> occupancy_of(const CUpti_ActivityKernel9& kernel, const KernelShape& shape);
+
+  const Cupti& cupti_;
+  const Devices& devices_;
+  std::vector<Record> records_;
+  std::vector<ApiRecord> api_records_;
+  OccupancyKey last_key_{};
+  std::optional<std::uint16_t> last_occupancy_;
+};
+
+}  // namespace cuprofile

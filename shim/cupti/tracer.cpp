@@ -1,0 +1,152 @@
+#include "shim/cupti/tracer.hpp"
+
+#include <atomic>
+#include <limits>
+
+#include "shim/cupti/activity_buffers.hpp"
+#include "shim/cupti/callbacks.hpp"
+
+namespace cuprofile {
+namespace {
+
+constexpr CUpti_ActivityKind transfer_kinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                                 CUPTI_ACTIVITY_KIND_MEMSET};
+constexpr CUpti_ActivityKind api_kinds[] = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
+
+}  // namespace
+
+class Tracer::State {
+ public:
+  State(const Cupti& library, CallListener& call_listener, RecordListener& record_listener)
+      : cupti(library),
+        calls(call_listener),
+        records(record_listener),
+        callbacks(library, devices, call_listener),
+        buffers(library, devices, record_listener) {}
+
+  static void CUPTIAPI lend_buffer(std::uint8_t** bytes, std::size_t* size, std::size_t* most_records) {
+    *bytes = nullptr;
+    guarded([&](State& state) { *bytes = state.buffers.lend(); });
+    *size = *bytes != nullptr ? ActivityBuffers::buffer_size : 0;
+    *most_records = 0;
+  }
+
+  static void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* bytes,
+                                   std::size_t /*size*/, std::size_t valid_size) {
+    guarded([&](State& state) { state.buffers.take_back(bytes, valid_size, state.forcing); });
+  }
+
+  /// A failed switch can be tried again, and goes on from where it stopped.
+  void record_kernels_as(CUpti_ActivityKind kind) {
+    if (kernel_kind == kind) return;
+    if (kernel_kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity(kernel_kind);
+    kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
+    cupti.enable_activity(kind);
+    kernel_kind = kind;
+  }
+
+  /// The buffer callbacks carry no pointer of ours.
+  static inline std::atomic<State*> current{nullptr};
+
+  const Cupti& cupti;
+  CallListener& calls;
+  RecordListener& records;
+  Devices devices;
+  Callbacks callbacks;
+  ActivityBuffers buffers;
+  std::atomic<bool> forcing{false};
+  CUpti_ActivityKind kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
+  std::string counting_refused;
+
+ private:
+  template <class Work>
+  static void guarded(Work work) {
+    State* state = current;
+    try {
+      if (state != nullptr) work(*state);
+    } catch (const std::exception& error) {
+      state->calls.trouble(error.what());
+    }
+  }
+};
+
+Tracer::Tracer(const Cupti& cupti, CallListener& calls, RecordListener& records)
+    : state_(std::make_unique<State>(cupti, calls, records)) {}
+
+Tracer::~Tracer() = default;
+
+void Tracer::start(const Options& options) {
+  const Cupti& cupti = state_->cupti;
+  state_->callbacks.subscribe();
+  try {
+    State::current = state_.get();
+    state_->callbacks.enable(options.counts, options.reports_modules);
+    cupti.register_buffer_callbacks(State::lend_buffer, State::take_buffer);
+    std::uint8_t zeroed = 1;
+    std::size_t size = sizeof zeroed;
+    cupti.set_activity_attribute.attempt(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+
+    // Left to itself, CUPTI's thread flushes whenever a buffer is full, which deadlocks with a counted
+    // launch. With this period it sleeps, and every flush is ours.
+    const CUptiResult asleep = cupti.set_flush_period.attempt(std::numeric_limits<std::int32_t>::max());
+    if (asleep != CUPTI_SUCCESS) {
+      state_->counting_refused = describe_cupti_error(cupti.set_flush_period.name(), asleep);
+    }
+
+    if (options.traces_api_calls) {
+      cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+      for (const CUpti_ActivityKind kind : api_kinds) cupti.enable_activity(kind);
+    }
+    for (const CUpti_ActivityKind kind : transfer_kinds) cupti.enable_activity(kind);
+    record_concurrently();
+  } catch (const GpuError&) {
+    stop();
+    ignore_callbacks();
+    state_->callbacks.unsubscribe();
+    throw;
+  }
+}
+
+void Tracer::adopt_this_thread() { Callbacks::ignore_this_thread(); }
+
+void Tracer::ignore_callbacks() {
+  Callbacks::ignore_all();
+  State::current = nullptr;
+}
+
+void Tracer::stop() {
+  const Cupti& cupti = state_->cupti;
+  for (const CUpti_ActivityKind kind : transfer_kinds) cupti.disable_activity.attempt(kind);
+  for (const CUpti_ActivityKind kind : api_kinds) cupti.disable_activity.attempt(kind);
+  if (state_->kernel_kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity.attempt(state_->kernel_kind);
+  state_->kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
+}
+
+void Tracer::record_serially() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL); }
+
+void Tracer::record_concurrently() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); }
+
+const std::string& Tracer::counting_refused() const { return state_->counting_refused; }
+
+void Tracer::flush(bool by_force) {
+  const Cupti& cupti = state_->cupti;
+  state_->forcing = by_force;
+  const CUptiResult result = cupti.flush_all.attempt(by_force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  state_->forcing = false;
+  state_->buffers.harvest();
+  std::size_t dropped = 0;
+  if (cupti.dropped_records.attempt(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
+    state_->records.receive_dropped(dropped);
+  }
+  cupti.flush_all.check(result);
+}
+
+bool Tracer::is_subscribed() const { return state_->callbacks.is_subscribed(); }
+
+std::uint64_t Tracer::mark() const { return state_->buffers.newest_number(); }
+
+bool Tracer::delivered_up_to(std::uint64_t mark) const { return state_->buffers.all_back_up_to(mark); }
+
+std::size_t Tracer::bytes_held_back() const { return state_->buffers.bytes_out(); }
+
+}  // namespace cuprofile
