@@ -5,7 +5,8 @@ install(TARGETS cuprofile)
 
 # Running a job.
 add_subdirectory(env)
-target_sources(cuprofile PRIVATE env.cpp)
+add_subdirectory(run)
+target_sources(cuprofile PRIVATE env.cpp run.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_env)
 
 # Setting a job up.

@@ -14,6 +14,8 @@ void add_reading_commands(CLI::App& app, int& status);
 // Setting a job up.
 
 // Running a job.
+/// Also takes the program and its arguments off the command line, by lowering `argc`.
+void add_run_command(CLI::App& app, int& status, int& argc, char** argv);
 void add_env_command(CLI::App& app, int& status);
 
 }  // namespace cuprofile::cli

@@ -30,5 +30,6 @@ endfunction()
 add_subdirectory(unit)
 
 # The command.
+add_subdirectory(run)
 
 # Scripts and packages.

@@ -1,0 +1,158 @@
+#include <CLI/CLI.hpp>
+#include <memory>
+#include <stdexcept>
+
+#include "cli/commands.hpp"
+#include "cli/installation.hpp"
+#include "cli/run/nvprof.hpp"
+#include "cli/run/options.hpp"
+#include "cli/run/program.hpp"
+#include "cli/run/summarize.hpp"
+#include "shim/settings/config.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+using LineMaker = std::string (*)(const std::string& value);
+
+std::string as_typed(const std::string& value) { return value; }
+
+void require_valid(const char* option, const std::string& line) {
+  Config config;
+  parse_config(line, option, config);
+  if (!config.rejections.empty()) throw CLI::ValidationError(option, config.rejections.front().reason);
+}
+
+/// Adds options that stand for one config line each.
+class ConfigOptions {
+ public:
+  ConfigOptions(CLI::App& command, std::vector<std::string>& lines) : command_(command), lines_(lines) {}
+
+  void flag(const char* names, const char* line, const char* help) {
+    command_.add_flag_callback(
+        names, [&lines = lines_, line] { lines.emplace_back(line); }, help);
+  }
+
+  /// The line is `entry` and what `convert` makes of the value; there is none if that is empty.
+  void value(const char* names, const char* type, const char* entry, const char* help,
+             LineMaker convert = as_typed) {
+    const auto add_lines = [&lines = lines_, names, entry, convert](const CLI::results_t& values) {
+      for (const std::string& value : values) {
+        if (trim(value).empty() || value.find_first_of(";\r\n") != std::string::npos) {
+          throw CLI::ValidationError(names, "the value must be one line, without a semicolon");
+        }
+        const std::string argument = convert(value);
+        if (argument.empty()) continue;
+        lines.emplace_back(trim(concat(entry, " ", argument)));
+        // A name that is no counter is only warned of, by the shim, as in a config file.
+        if (*entry != '\0') require_valid(names, lines.back());
+      }
+      return true;
+    };
+    command_.add_option(names, add_lines, help)->type_name(type)->take_all();
+  }
+
+ private:
+  CLI::App& command_;
+  std::vector<std::string>& lines_;
+};
+
+void add_log_options(CLI::App& command, RunOptions& options) {
+  command.option_defaults()->group("The log");
+  ConfigOptions config(command, options.config_lines);
+  command
+      .add_option("-o,--output,--export-profile", options.output,
+                  "Its name; may hold %r, %p, %h, %j, %d, %q{VAR}")
+      ->type_name("LOG");
+  command.add_flag("--csv", options.csv, "Write it, and any report, as CSV");
+  command.add_option("-c,--config", options.config, "A config file, or a ready one such as coalescing")
+      ->type_name("FILE");
+  config.value("--columns", "LIST", "", "More columns, such as gridsize3d,regperthread");
+  config.flag("--strict", "strict", "Only the old profiler's columns");
+  config.flag("--no-rank-suffix", "ranksuffix 0", "Add no .rank<N> to the name");
+  config.value("--max-log-size", "SIZE", "maxlogsize", "Stop a log at this size, such as 10G, or off");
+  config.value("--ranks", "LIST", "ranks", "Profile only these ranks, such as 0,4-7");
+  config.value("--devices", "LIST", "devices", "Profile only these devices", device_list);
+  config.value("--profile-from-start", "on|off", "enableonstart", "With off, rows begin at cudaProfilerStart",
+               switch_digit);
+  config.flag("--api-trace", "apitrace", "Also write the CUDA API calls");
+  command.add_flag("--nvtx", options.nvtx, "Also write the NVTX ranges");
+  config.value("--option", "LINE", "", "Any config line");
+}
+
+void add_counter_options(CLI::App& command, RunOptions& options) {
+  command.option_defaults()->group("Counters");
+  ConfigOptions config(command, options.config_lines);
+  config.value("-e,--counters,--events", "LIST", "", "What to count, such as branch,divergent_branch",
+               counter_list);
+  config.value("-m,--metrics", "LIST", "", "The same; gld_, gst_ and branch_efficiency work too",
+               counter_list);
+  config.value("--counter-limit", "N", "counterlimit", "Allow N counters, in place of four");
+  config.value("--sample", "N", "countersample", "Count each kernel's first launch and every Nth after it");
+  config.value("--budget", "PERCENT", "counterbudget", "Count as much as fits into this share of the run");
+  config.value("--kernels", "REGEX", "counterkernels", "Count only the kernels that match", kernel_pattern);
+  config.value("--skip-kernels", "REGEX", "skipkernels", "Do not count the kernels that match");
+  config.value("--counter-ranks", "LIST", "counterranks", "Count only on these ranks");
+  config.flag("--count-communication", "countercommunication",
+              "Count NCCL and NVSHMEM kernels too; may hang");
+  config.flag("--source-lines", "sourcelines", "Also write the counters by source line");
+  command.add_flag("--query-events,--query-metrics", options.query_counters,
+                   "List the counters, and run nothing");
+}
+
+void add_report_options(CLI::App& command, RunOptions& options) {
+  command.option_defaults()->group("A report at the end");
+  command.add_flag("-s,--summary,--print-summary,--print-gpu-summary", options.summary,
+                   "Stay as the parent, and print the report on stderr");
+  command.add_flag("--print-gpu-trace", options.gpu_trace, "The same, with every launch listed");
+  command.add_flag("--print-api-summary", options.api_summary, "The same, with the table of API calls");
+  command
+      .add_option("--log-file", options.log_file, "Where the report goes; without a report, the log's name")
+      ->type_name("FILE");
+
+  // nvprof's switches for what is always so here.
+  command.option_defaults()->group("");
+  command.add_flag("-f,--force-overwrite,--profile-child-processes");
+  command.add_option("--concurrent-kernels,--aggregate-mode")->check(CLI::IsMember({"on"}));
+}
+
+/// Takes the program and its arguments off the command line: a parser would split `[a,b]` and act on
+/// `--help`.
+Command take_program(const CLI::App& command, int& argc, char** argv) {
+  if (argc < 2 || argv[1] != command.get_name()) return {};
+  int end = 2;
+  while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
+    const std::string_view word = argv[end];
+    const CLI::Option* option = command.get_option_no_throw(std::string(word));
+    end += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+  }
+  if (end >= argc) return {};
+  Command program(argv + end + (argv[end] == std::string_view("--") ? 1 : 0), argv + argc);
+  argc = end;
+  return program;
+}
+
+int run_program(const RunOptions& options, const Command& program) {
+  if (options.query_counters) return become({executable_path(), "counters"});
+  if (program.empty()) throw std::runtime_error("no program to run, as in: cuprofile run --summary -- ./app");
+  switch_profiling_on(options);
+  return options.wants_report() ? run_and_summarize(options, program) : become(program);
+}
+
+}  // namespace
+
+void add_run_command(CLI::App& app, int& status, int& argc, char** argv) {
+  CLI::App* command =
+      app.add_subcommand("run", "Profile a program: run [OPTIONS] [--] PROGRAM [ARGUMENT...]");
+  command->footer("Under a launcher: mpirun -np 64 cuprofile run --counters gld_incoherent ./app");
+  auto options = std::make_shared<RunOptions>();
+  add_log_options(*command, *options);
+  add_counter_options(*command, *options);
+  add_report_options(*command, *options);
+  command->callback([options, program = take_program(*command, argc, argv), &status] {
+    status = run_program(*options, program);
+  });
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,96 @@
+#include "cli/run/options.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+#include "cli/installation.hpp"
+#include "shim/settings/environment.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Sets CUDA_PROFILE`suffix`, and removes the later spelling, which would win over it.
+void set_profiler_variable(const char* suffix, const std::string& value) {
+  set_variables({{concat("CUDA_PROFILE", suffix), value}});
+  unsetenv(concat("COMPUTE_PROFILE", suffix).c_str());
+}
+
+std::string ready_config_names() {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(configs_dir(), ignored)) {
+    if (entry.path().extension() == ".cfg") names.push_back(entry.path().stem());
+  }
+  std::sort(names.begin(), names.end());
+  return join(names, ", ");
+}
+
+/// `coalescing` is the ready config, unless a file here has that name. It is often the program itself that
+/// has.
+fs::path config_file(const std::string& name) {
+  const auto readable = [](const fs::path& path) {
+    return access(path.c_str(), R_OK) == 0 && !fs::is_directory(path);
+  };
+  const bool bare = !contains(name, "/");
+  const fs::path ready = configs_dir() / (name.ends_with(".cfg") ? name : name + ".cfg");
+  if (bare && readable(ready) && (!readable(name) || access(name.c_str(), X_OK) == 0)) return ready;
+  if (readable(name)) return fs::absolute(name);
+  const char* reason = std::strerror(access(name.c_str(), R_OK) == 0 ? EISDIR : errno);
+  throw std::runtime_error(
+      concat("cannot read the config ", name, ": ", reason, ". The ready ones are ", ready_config_names()));
+}
+
+std::vector<std::string> config_lines(const RunOptions& options) {
+  std::vector<std::string> lines = options.config_lines;
+  if (options.csv) lines.emplace_back("profilelogformat CSV");
+  if (options.nvtx) lines.emplace_back("nvtx");
+  if (options.api_summary) lines.emplace_back("apitrace");
+  if (options.wants_report()) lines.emplace_back("gpustarttimestamp streamid memtransfersize");
+  if (options.gpu_trace) {
+    lines.emplace_back("gridsize3d threadblocksize regperthread stasmemperblock dynsmemperblock");
+  }
+  return lines;
+}
+
+/// A log's name that still holds if the program changes its directory. That of a directory ends with a slash.
+std::string absolute_log_name(const std::string& name) {
+  if (name.starts_with('/')) return name;
+  std::string directory;
+  for (const char c : fs::current_path().string()) directory.append(c == '%' ? 2 : 1, c);
+  return fs::path(directory) / name;
+}
+
+}  // namespace
+
+std::string log_pattern() {
+  const std::string later_spelling = process_environment("COMPUTE_PROFILE_LOG");
+  return later_spelling.empty() ? process_environment("CUDA_PROFILE_LOG") : later_spelling;
+}
+
+void switch_profiling_on(const RunOptions& options) {
+  set_variables(shim_exports(options.nvtx));
+  set_profiler_variable("", "1");
+  if (options.csv) set_profiler_variable("_CSV", "1");
+  // A report must find the log wherever the program goes, whoever named it.
+  if (!options.log_name().empty() || options.wants_report()) {
+    const std::string name = options.log_name().empty() ? log_pattern() : options.log_name();
+    set_profiler_variable("_LOG", absolute_log_name(name));
+  }
+  if (!options.config.empty()) set_profiler_variable("_CONFIG", config_file(options.config));
+
+  std::vector<std::string> lines = config_lines(options);
+  if (lines.empty()) return;
+  if (const std::string inherited = process_environment("CUPROFILE_OPTIONS"); !inherited.empty()) {
+    lines.insert(lines.begin(), inherited);
+  }
+  set_variables({{"CUPROFILE_OPTIONS", join(lines, ";")}});
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/env/exports.hpp"
+
+namespace cuprofile::cli {
+
+/// The options of `cuprofile run`, as typed.
+struct RunOptions {
+  std::string output;
+  std::string log_file;
+  std::string config;
+  bool csv = false;
+  bool summary = false;
+  bool gpu_trace = false;
+  bool api_summary = false;
+  bool nvtx = false;
+  bool query_counters = false;
+  std::vector<std::string> config_lines;
+
+  /// nvprof's --log-file took its report, and -o its data. With only one file to write, either names the log.
+  bool wants_report() const {
+    return summary || gpu_trace || api_summary || (!output.empty() && !log_file.empty());
+  }
+  std::string log_name() const { return output.empty() && !wants_report() ? log_file : output; }
+};
+
+/// Sets the variables that make the shim do as `options` say. Throws if they cannot be met.
+void switch_profiling_on(const RunOptions& options);
+
+/// The log's name in the environment, with its placeholders.
+std::string log_pattern();
+
+}  // namespace cuprofile::cli

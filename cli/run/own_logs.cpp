@@ -1,0 +1,75 @@
+#include "cli/run/own_logs.hpp"
+
+#include "cli/glob.hpp"
+#include "cli/reader/input_error.hpp"
+#include "cli/reader/log_file.hpp"
+#include "shim/support/process.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A wildcard for the notes of every log that the pattern can give. Suffixes go before the last extension.
+std::string notes_wildcard(std::string_view pattern, std::optional<unsigned> rank) {
+  const std::size_t dot = pattern.rfind('.');
+  if (dot != std::string_view::npos && dot > pattern.rfind('/') + 1) pattern = pattern.substr(0, dot);
+  std::string wildcard;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    const std::string_view rest = pattern.substr(i);
+    if (rest.starts_with("%q{") && contains(rest, "}")) {
+      wildcard += '*';
+      i += rest.find('}');
+    } else if (rest.size() > 1 && rest[0] == '%' && contains("dprhj%", rest.substr(1, 1))) {
+      wildcard += rest[1] == '%' ? "%" : rest[1] == 'r' && rank ? concat(*rank) : "*";
+      ++i;
+    } else {
+      wildcard += without_wildcards(rest.substr(0, 1));
+    }
+  }
+  return concat(wildcard, "*", notes_suffix);
+}
+
+/// A thousand ranks should not each open the notes of all the others.
+bool is_named_for_another_rank(const fs::path& notes, unsigned rank) {
+  const std::string name = notes.filename();
+  std::optional<unsigned> named;
+  for (const std::string_view field : split(name, ".")) {
+    if (field.starts_with("rank")) named = parse_number<unsigned>(field.substr(4));
+  }
+  return named && *named != rank;
+}
+
+bool written_by(const fs::path& notes_file, const Writers& writers) {
+  try {
+    const Notes notes = read_notes(notes_file);
+    return notes.host == host_name() && notes.started_ns >= writers.since_ns &&
+           writers.processes.contains(static_cast<pid_t>(notes.pid));
+  } catch (const InputError&) {
+    return false;  // Some other YAML file.
+  }
+}
+
+std::vector<fs::path> own_logs_among(const std::string& wildcard, const Writers& writers) {
+  std::vector<fs::path> logs;
+  for (const std::string& notes : matching(wildcard)) {
+    const std::string log = notes.substr(0, notes.size() - notes_suffix.size());
+    if (writers.rank && is_named_for_another_rank(notes, *writers.rank)) continue;
+    std::error_code ignored;
+    if (fs::is_regular_file(log, ignored) && written_by(notes, writers)) {
+      logs.push_back(fs::path(log).lexically_proximate(fs::current_path(ignored)));
+    }
+  }
+  return logs;
+}
+
+}  // namespace
+
+std::vector<fs::path> find_own_logs(const std::string& pattern, const Writers& writers) {
+  const std::vector<fs::path> logs = own_logs_among(notes_wildcard(pattern, writers.rank), writers);
+  // An old script sets a name of its own.
+  return logs.empty() ? own_logs_among(concat("*", notes_suffix), writers) : logs;
+}
+
+}  // namespace cuprofile::cli

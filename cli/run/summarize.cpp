@@ -1,0 +1,108 @@
+#include "cli/run/summarize.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <cstring>
+#include <memory>
+
+#include "cli/env/log_access.hpp"
+#include "cli/reader/log_reader.hpp"
+#include "cli/report/summary.hpp"
+#include "cli/run/own_logs.hpp"
+#include "shim/settings/settings.hpp"
+#include "shim/support/clock.hpp"
+#include "shim/support/file.hpp"
+#include "shim/support/process.hpp"
+
+namespace cuprofile::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void say(const std::string& message) { std::fprintf(stderr, "cuprofile: %s\n", message.c_str()); }
+
+/// The shim has read the config file, and a pipe gives its text only once.
+Settings settings_without_reading_a_pipe() {
+  return load_settings([](const std::string& name) {
+    const std::string value = process_environment(name);
+    std::error_code ignored;
+    return name.ends_with("_CONFIG") && !fs::is_regular_file(value, ignored) ? "" : value;
+  });
+}
+
+bool has_rows(const fs::path& log) { return LogReader(describe_log(log)).next(); }
+
+std::string why_no_rows(const Settings& settings, bool has_logs, const Finished& program) {
+  const std::string log = settings.log_name.path(0, true).text();
+  std::error_code ignored;
+  if (!has_logs) {
+    if (const std::string given = settings.log_name.as_given(0);
+        given.starts_with("/dev/") && !given.starts_with("/dev/shm/")) {
+      return fmt::format("a log that goes to {} cannot be read back", given);
+    }
+    if (const auto reason = why_unwritable(log)) return "the log cannot be written: " + *reason;
+    if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr)
+      return "this machine has no NVIDIA driver (libcuda.so.1)";
+  }
+  if (WIFSIGNALED(program.wait_status)) {
+    return fmt::format("a signal ({}) ended the program before any work on the GPU had finished",
+                       strsignal(WTERMSIG(program.wait_status)));
+  }
+  if (!settings.config.enable_on_start) {
+    return "rows begin at cudaProfilerStart, and the program did no work on the GPU after such a call";
+  }
+  if (settings.config.devices) return "the program did no work on the devices that were chosen";
+  return "the program did no work on a GPU, unless a message above says otherwise. `cuprofile doctor` tells "
+         "whether profiling works here";
+}
+
+using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
+
+/// nvprof's report went to stderr too, which leaves the program's own output as it is.
+Stream open_report(const std::string& name, const Settings& settings, pid_t pid) {
+  if (name == "%1" || name == "/dev/stdout") return {stdout, std::fflush};
+  if (name.empty() || name == "%2" || name == "/dev/stderr") return {stderr, std::fflush};
+  const LogName pattern(name, {settings.launcher.rank, host_name(), settings.launcher.job, pid},
+                        settings.config.rank_suffix, process_environment);
+  const std::string path = pattern.path(0, true).text();
+  std::error_code ignored;
+  fs::create_directories(directory_of(path), ignored);
+  if (FILE* file = std::fopen(path.c_str(), "we")) return {file, std::fclose};
+  say(fmt::format("cannot write {}: {}; the report follows here", path, error_text(errno)));
+  return {stderr, std::fflush};
+}
+
+void summarize(const RunOptions& options, const Finished& program, std::uint64_t started_ns) {
+  const Settings settings = settings_without_reading_a_pipe();
+  if (!settings.profiles_this_rank()) return;
+  const std::vector<fs::path> logs =
+      find_own_logs(log_pattern(), {program.processes, started_ns, settings.launcher.rank});
+  if (std::none_of(logs.begin(), logs.end(), has_rows)) {
+    say("nothing was recorded: " + why_no_rows(settings, !logs.empty(), program));
+    return;
+  }
+  // In one piece, as the reports of several ranks may share a terminal.
+  static std::array<char, 1 << 16> buffer;
+  const Stream report = open_report(options.log_file, settings, program.pid);
+  std::setvbuf(report.get(), buffer.data(), _IOFBF, buffer.size());
+  print_summary(logs, {.gpu_trace = options.gpu_trace, .csv = options.csv}, report.get());
+  if (std::fflush(report.get()) != 0) say("cannot write the report: " + error_text(errno));
+}
+
+}  // namespace
+
+int run_and_summarize(const RunOptions& options, const Command& program) {
+  const std::uint64_t started_ns = unix_ns();
+  const Finished finished = supervise(program);
+  try {
+    if (finished.started) summarize(options, finished, started_ns);
+  } catch (const std::exception& error) {
+    say(fmt::format("no report: {}", error.what()));
+  }
+  return end_like(finished);
+}
+
+}  // namespace cuprofile::cli

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "shim/support/text.hpp"
+#include "tests/support/process.hpp"
+
+// For tests that use the build tree as a user would an install.
+namespace cuprofile::test::built {
+
+inline std::string path(const std::string& relative) {
+  return std::filesystem::weakly_canonical(CUPROFILE_BUILD_DIR) / relative;
+}
+inline std::string command() { return path("bin/cuprofile"); }
+inline std::string wrapper() { return path("bin/cuprofile-launch"); }
+inline std::string shim() { return path("lib/libcuprofile.so"); }
+inline std::string source(const std::string& relative) { return concat(CUPROFILE_SOURCE_DIR, "/", relative); }
+
+using Words = std::vector<std::string>;
+
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// The output of a command that must succeed.
+inline std::string output_of(const Words& words, const Variables& variables = {},
+                             const std::filesystem::path& cwd = ".") {
+  const Outcome outcome = run(words, variables, cwd);
+  INFO(join(words, " "), "\n", outcome.out, outcome.err);
+  REQUIRE(outcome.status == 0);
+  return outcome.out;
+}
+
+inline void write_script(const std::filesystem::path& file, const std::string& text) {
+  write_file(file, "#!/bin/sh\n" + text);
+  std::filesystem::permissions(file, std::filesystem::perms(0755));
+}
+
+inline std::set<std::string> names_in(const std::filesystem::path& directory, const std::string& extension) {
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(directory)) {
+    if (entry.path().extension() == extension) names.insert(entry.path().filename());
+  }
+  return names;
+}
+
+}  // namespace cuprofile::test::built
+
+#define CHECK_HOLDS(text, part) \
+  CHECK_MESSAGE(::cuprofile::contains(text, part), "'", std::string(part), "' is not in: ", text)
