@@ -33,3 +33,4 @@ add_subdirectory(unit)
 add_subdirectory(run)
 
 # Scripts and packages.
+add_subdirectory(scripts)

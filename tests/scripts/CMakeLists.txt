@@ -1,0 +1,3 @@
+cuprofile_add_tests(scripts
+  SOURCES wrapper_test.cpp open_mpi_test.cpp mpich_test.cpp slurm_test.cpp)
+add_dependencies(scripts_tests cuprofile)
