@@ -4,10 +4,11 @@ set_target_properties(cuprofile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUPROFILE_
 install(TARGETS cuprofile)
 
 # Running a job.
+add_subdirectory(doctor)
 add_subdirectory(env)
 add_subdirectory(run)
-target_sources(cuprofile PRIVATE env.cpp run.cpp)
-target_link_libraries(cuprofile PRIVATE cuprofile_env)
+target_sources(cuprofile PRIVATE doctor.cpp env.cpp run.cpp)
+target_link_libraries(cuprofile PRIVATE cuprofile_doctor cuprofile_env)
 
 # Setting a job up.
 

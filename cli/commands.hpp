@@ -16,6 +16,7 @@ void add_reading_commands(CLI::App& app, int& status);
 // Running a job.
 /// Also takes the program and its arguments off the command line, by lowering `argc`.
 void add_run_command(CLI::App& app, int& status, int& argc, char** argv);
+void add_doctor_command(CLI::App& app, int& status);
 void add_env_command(CLI::App& app, int& status);
 
 }  // namespace cuprofile::cli

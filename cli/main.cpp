@@ -36,6 +36,7 @@ int run(int argc, char** argv) {
   int status = 0;
   // Running a job.
   cuprofile::cli::add_run_command(app, status, argc, argv);
+  cuprofile::cli::add_doctor_command(app, status);
   cuprofile::cli::add_env_command(app, status);
 
   // Setting a job up.

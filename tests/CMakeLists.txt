@@ -30,6 +30,7 @@ endfunction()
 add_subdirectory(unit)
 
 # The command.
+add_subdirectory(doctor)
 add_subdirectory(run)
 
 # Scripts and packages.

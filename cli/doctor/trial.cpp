@@ -1,0 +1,80 @@
+#include "cli/doctor/trial.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/env/exports.hpp"
+#include "cli/reader/input_error.hpp"
+#include "cli/reader/log_reader.hpp"
+#include "shim/settings/environment.hpp"
+#include "shim/support/file.hpp"
+
+namespace cuprofile::cli::doctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ScratchDirectory {
+ public:
+  ScratchDirectory() {
+    // A job's TMPDIR may not exist on this node.
+    for (const std::string& parent : {process_environment("TMPDIR"), std::string("/tmp"), std::string(".")}) {
+      std::string pattern = parent + "/cuprofile-doctor-XXXXXX";
+      if (parent.empty() || mkdtemp(pattern.data()) == nullptr) continue;
+      path_ = pattern;
+      return;
+    }
+    throw FileError("create a directory in", "TMPDIR, /tmp or the current one");
+  }
+  ~ScratchDirectory() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+void read_row(const fs::path& path, const std::string& counter, Trial& trial) {
+  const LogFile log = describe_log(path);
+  if (log.notes && log.notes->missing_counters.contains(counter)) {
+    trial.counter_missing = log.notes->missing_counters.at(counter);
+  }
+  for (LogReader reader(log); reader.next();) {
+    const Record& row = reader.record();
+    if (row.method != BuiltInKernel::name) continue;
+    trial.gputime_ns = row[Column::gputime];
+    if (reader.block().counters == std::vector{counter} && row.counters.at(0))
+      trial.counter = row.counters[0]->whole;
+  }
+}
+
+}  // namespace
+
+Trial run_trial(const std::string& shim, int device, const std::string& counter, std::chrono::seconds limit) {
+  const ScratchDirectory scratch;
+  const fs::path log = scratch.path() / "trial.csv";
+  Trial trial{.device = device};
+  trial.ending = run_in_child(limit, trial.call, [&](DriverCall& call) {
+    // The later spellings win over whatever the user has set.
+    set_variables({{injection_variable, shim},
+                   {"COMPUTE_PROFILE", "1"},
+                   {"COMPUTE_PROFILE_CSV", "1"},
+                   {"COMPUTE_PROFILE_LOG", log},
+                   {"COMPUTE_PROFILE_CONFIG", "/dev/null"},
+                   {"CUPROFILE_OPTIONS", "ranksuffix 0;strict 0;" + counter}});
+    run_built_in_kernel(device, call);
+  });
+  try {
+    read_row(log, counter, trial);
+  } catch (const InputError&) {
+    return trial;  // Without a log there is no row, and the shim's message says why.
+  }
+  return trial;
+}
+
+}  // namespace cuprofile::cli::doctor
