@@ -21,10 +21,12 @@ for package in "${linked_in[@]}"; do
 done
 
 # The command takes all its libraries along, as the shim always does. conda's own specs would add a run path.
+# The last place where the shim looks for CUPTI must not be a folder of the machine that built it.
 link="-specs=builtin.specs -static-libstdc++ -static-libgcc -Wl,--as-needed"
 configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF \
   -DCMAKE_CXX_COMPILER="$toolchain/bin/x86_64-conda-linux-gnu-g++" \
   -DCMAKE_PREFIX_PATH="$toolchain" -DCUDAToolkit_ROOT="$toolchain" -DZLIB_LIBRARY="$toolchain/lib/libz.a" \
+  -DCUPROFILE_CUPTI_LIBRARY=/usr/local/cuda/lib64/libcupti.so \
   -DCMAKE_CXX_FLAGS=-DFMT_HEADER_ONLY -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
   -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link"
 # shellcheck disable=SC2119
