@@ -27,6 +27,7 @@ function(cuprofile_add_tests name)
 endfunction()
 
 # The shim.
+add_subdirectory(fake)
 add_subdirectory(unit)
 
 # The command.

@@ -1,0 +1,239 @@
+// The range profiler, its host half included.
+#include <cupti_profiler_host.h>
+#include <cupti_range_profiler.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "tests/fake/cupti/cupti.hpp"
+#include "tests/fake/cupti/kernels.hpp"
+
+namespace {
+
+/// The counter data image.
+struct Counts {
+  std::size_t ranges = 0;
+  std::uint64_t warps = 0;
+  std::uint64_t constant_replays = 0;
+  std::uint64_t duration_ns = 0;
+};
+
+}  // namespace
+
+struct CUpti_RangeProfiler_Object {
+  CUcontext context = nullptr;
+  std::uint32_t context_id = 0;
+  std::uint8_t* image = nullptr;
+  bool started = false;
+  bool saw_graph = false;
+  int reservation = -1;
+  Counts counts;
+};
+
+struct CUpti_Profiler_Host_Object {
+  std::uint8_t passes = 1;
+};
+
+namespace fake {
+namespace {
+
+std::mutex mutex;
+
+std::list<CUpti_RangeProfiler_Object>& profilers() {
+  static auto* const list = new std::list<CUpti_RangeProfiler_Object>;
+  return *list;
+}
+
+/// Processes with one FAKE_GPU_DIR share their GPUs.
+bool reserve(CUpti_RangeProfiler_Object& profiler) {
+  const char* directory = std::getenv("FAKE_GPU_DIR");
+  if (directory == nullptr || profiler.reservation >= 0) return true;
+  const std::string path = std::string(directory) + "/gpu" + std::to_string(profiler.context->device);
+  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (flock(file, LOCK_EX | LOCK_NB) == 0) {
+    profiler.reservation = file;
+  } else {
+    close(file);
+  }
+  return profiler.reservation >= 0;
+}
+
+Counts read_image(const std::uint8_t* image) {
+  Counts counts;
+  std::memcpy(&counts, image, sizeof counts);
+  return counts;
+}
+
+double value_of(std::string_view metric, const Counts& counts) {
+  if (metric == "sm__idc_divergent_instruction_replays.sum")
+    return static_cast<double>(counts.constant_replays);
+  if (metric == "gpu__time_duration.sum") return static_cast<double>(counts.duration_ns);
+  return metric.ends_with(".sum") ? static_cast<double>(11 * counts.warps) : 12.5;
+}
+
+constexpr const char* chips[] = {"GH100", "TU104", "GV100"};
+
+}  // namespace
+
+bool count_by_hardware(CUcontext context, const Task& task) {
+  if (!is_profiler_initialized()) return false;
+  const std::lock_guard lock(mutex);
+  for (CUpti_RangeProfiler_Object& profiler : profilers()) {
+    if (!profiler.started || profiler.context_id != context->id) continue;
+    profiler.saw_graph = profiler.saw_graph || task.graph_node != 0;
+    if (++profiler.counts.ranges > 1) return true;
+    const bool counts_tracing_code = recorded_kernel_kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    const std::uint64_t warps = task.launch.warps() * (counts_tracing_code ? 2 : 1);
+    profiler.counts = {1, warps, warps * constant_replays_per_warp(task.launch.function->name),
+                       task.behaviour.duration_ns};
+    return true;
+  }
+  return false;
+}
+
+}  // namespace fake
+
+using namespace fake;
+
+CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) {
+  FAKE_ENTER();
+  if (!is_profiler_initialized()) return CUPTI_ERROR_NOT_INITIALIZED;
+  const std::lock_guard lock(mutex);
+  params->pRangeProfilerObject =
+      &profilers().emplace_back(CUpti_RangeProfiler_Object{params->ctx, params->ctx->id});
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  if (params->pRangeProfilerObject->reservation >= 0) close(params->pRangeProfilerObject->reservation);
+  profilers().remove_if([params](const auto& profiler) { return &profiler == params->pRangeProfilerObject; });
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params* params) {
+  FAKE_ENTER();
+  params->counterDataSize = sizeof(Counts);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
+    CUpti_RangeProfiler_CounterDataImage_Initialize_Params* params) {
+  FAKE_ENTER();
+  std::memset(params->pCounterData, 0, params->counterDataSize);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* params) {
+  FAKE_ENTER();
+  if (params->range != CUPTI_AutoRange || params->replayMode != CUPTI_UserReplay || *params->pConfig != 1) {
+    return CUPTI_ERROR_NOT_SUPPORTED;
+  }
+  const std::lock_guard lock(mutex);
+  params->pRangeProfilerObject->image = params->pCounterDataImage;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
+  if (profiler.context->id != profiler.context_id) return CUPTI_ERROR_INVALID_CONTEXT;
+  if (profiler.started || profiler.image == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
+  if (!reserve(profiler)) return CUPTI_ERROR_HARDWARE_BUSY;
+  invalidate_captures(profiler.context);
+  profiler.started = true;
+  profiler.saw_graph = false;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
+  if (!profiler.started) return CUPTI_ERROR_INVALID_OPERATION;
+  profiler.started = false;
+  params->isAllPassSubmitted = 1;
+  return profiler.saw_graph ? CUPTI_ERROR_UNKNOWN : CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
+  if (profiler.image == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
+  params->numOfRangeDropped = std::max<std::size_t>(profiler.counts.ranges, 1) - 1;
+  profiler.counts.ranges -= params->numOfRangeDropped;
+  std::memcpy(profiler.image, &profiler.counts, sizeof(Counts));
+  profiler.counts = {};
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params* params) {
+  FAKE_ENTER();
+  params->numTotalRanges = read_image(params->pCounterDataImage).ranges;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetSupportedChips(CUpti_Profiler_Host_GetSupportedChips_Params* params) {
+  FAKE_ENTER();
+  params->numChips = std::size(chips);
+  params->ppChipNames = chips;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* params) {
+  FAKE_ENTER();
+  params->pHostObject = new_handle<CUpti_Profiler_Host_Object>();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Params* /*params*/) {
+  FAKE_ENTER();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* params) {
+  FAKE_ENTER();
+  bool two_passes = params->numMetrics > 3;
+  for (std::size_t i = 0; i < params->numMetrics; ++i) {
+    const std::string_view name = params->ppMetricNames[i];
+    if (name.find("nonsense") != std::string_view::npos) return CUPTI_ERROR_INVALID_PARAMETER;
+    two_passes = two_passes || name.find("throughput") != std::string_view::npos;
+  }
+  params->pHostObject->passes = two_passes ? 2 : 1;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetConfigImageSize(CUpti_Profiler_Host_GetConfigImageSize_Params* params) {
+  FAKE_ENTER();
+  params->configImageSize = 1;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_Params* params) {
+  FAKE_ENTER();
+  *params->pConfigImage = params->pHostObject->passes;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* params) {
+  FAKE_ENTER();
+  params->numOfPasses = *params->pConfigImage;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* params) {
+  FAKE_ENTER();
+  const Counts counts = read_image(params->pCounterDataImage);
+  if (params->rangeIndex >= counts.ranges) return CUPTI_ERROR_INVALID_PARAMETER;
+  for (std::size_t i = 0; i < params->numMetrics; ++i) {
+    params->pMetricValues[i] = value_of(params->ppMetricNames[i], counts);
+  }
+  return CUPTI_SUCCESS;
+}
