@@ -11,6 +11,9 @@ target_sources(cuprofile PRIVATE doctor.cpp env.cpp run.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_doctor cuprofile_env)
 
 # Setting a job up.
+add_subdirectory(check)
+target_sources(cuprofile PRIVATE check.cpp counters.cpp)
+target_link_libraries(cuprofile PRIVATE cuprofile_check)
 
 # Reading logs.
 add_subdirectory(reader)

@@ -12,6 +12,8 @@ namespace cuprofile::cli {
 void add_reading_commands(CLI::App& app, int& status);
 
 // Setting a job up.
+void add_check_command(CLI::App& app, int& status);
+void add_counters_command(CLI::App& app, int& status);
 
 // Running a job.
 /// Also takes the program and its arguments off the command line, by lowering `argc`.

@@ -40,6 +40,8 @@ int run(int argc, char** argv) {
   cuprofile::cli::add_env_command(app, status);
 
   // Setting a job up.
+  cuprofile::cli::add_check_command(app, status);
+  cuprofile::cli::add_counters_command(app, status);
 
   // Reading logs.
   cuprofile::cli::add_reading_commands(app, status);

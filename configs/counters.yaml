@@ -244,7 +244,7 @@ counters:
     hardware: l1tex__t_sectors_pipe_tex_lookup_miss.sum
 
 # Old names without an honest equivalent, as shell patterns. The first match gives the message.
-# Where `nearest` is a list, the later names are for chips that lack the first.
+# Where `nearest` is a list, the later names are for chips that cannot count the first.
 retired:
   - {names: "gld_*b", reason: &sized "every transaction is a 32-byte sector now", nearest: gld_total}
   - {names: "gst_*b", reason: *sized, nearest: gst_total}
@@ -277,5 +277,7 @@ retired:
   - {names: "l2_subp?_read_*", reason: *slice, nearest: lts__t_sectors_srcunit_tex_op_read.sum}
   - {names: "l2_subp?_write_*", reason: *slice, nearest: lts__t_sectors_srcunit_tex_op_write.sum}
   - {names: "tex?_cache_sector_misses", reason: &texture "it counted one texture cache, and those are part of L1 now", nearest: tex_cache_miss}
-  - {names: "tex?_cache_sector_queries", reason: *texture, nearest: l1tex__t_sectors_pipe_tex.sum}
+  - names: "tex?_cache_sector_queries"
+    reason: *texture
+    nearest: [l1tex__t_sectors_pipe_tex.sum, l1tex__t_requests_pipe_tex_mem_texture.sum]
   - {names: "rocache_*", reason: "the read-only cache is part of L1 now", nearest: gld_request}

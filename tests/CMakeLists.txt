@@ -36,3 +36,10 @@ add_subdirectory(run)
 
 # Scripts and packages.
 add_subdirectory(scripts)
+add_subdirectory(check)
+
+# Scripts and packages.
+
+if(CUPROFILE_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -43,7 +43,7 @@ std::string CounterInfo::recipe() const {
 std::string RetiredCounter::nearest_text() const {
   const std::vector<std::string_view> names = split(nearest, " ");
   if (names.size() == 1) return std::string(nearest);
-  return concat(names[0], " (on chips without it, ", join(std::span(names).subspan(1), " or "), ")");
+  return concat(names[0], " (on some chips ", join(std::span(names).subspan(1), " or "), ")");
 }
 
 std::span<const CounterInfo> counter_catalog() { return counter_table; }

@@ -39,7 +39,7 @@ struct CounterInfo {
 struct RetiredCounter {
   const char* pattern;
   std::string_view reason;
-  std::string_view nearest;  ///< Later names in the list are for chips that lack the first.
+  std::string_view nearest;  ///< Later names in the list are for chips that cannot count the first.
 
   std::string nearest_text() const;
 };

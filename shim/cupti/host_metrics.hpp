@@ -19,8 +19,11 @@ class HostMetrics {
  public:
   HostMetrics(const Cupti& cupti, const std::string& chip);
 
-  /// False if the chip lacks one of them.
+  /// False if the chip lacks one of them. A config's names are in lower case; a few of CUPTI's are not.
   bool add(const std::vector<std::string>& metrics);
+
+  /// All that the chip has, each with the suffix that is most often wanted. Empty if CUPTI does not say.
+  std::vector<std::string> known_metrics() const;
 
   std::vector<std::uint8_t> config_image() const;
   std::size_t passes() const;
@@ -32,7 +35,10 @@ class HostMetrics {
   std::vector<const char*> names() const;
 
  private:
+  bool try_to_add() const;
+
   const Cupti& cupti_;
+  std::string chip_;
   std::shared_ptr<CUpti_Profiler_Host_Object> host_;
   std::vector<std::string> metrics_;
 };

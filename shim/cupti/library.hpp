@@ -68,6 +68,7 @@ struct Cupti {
   CUPROFILE_BIND(host_supported_chips, cuptiProfilerHostGetSupportedChips);
   CUPROFILE_BIND(host_initialize, cuptiProfilerHostInitialize);
   CUPROFILE_BIND(host_deinitialize, cuptiProfilerHostDeinitialize);
+  CUPROFILE_BIND(host_base_metrics, cuptiProfilerHostGetBaseMetrics);
   CUPROFILE_BIND(host_add_metrics, cuptiProfilerHostConfigAddMetrics);
   CUPROFILE_BIND(host_config_size, cuptiProfilerHostGetConfigImageSize);
   CUPROFILE_BIND(host_config, cuptiProfilerHostGetConfigImage);

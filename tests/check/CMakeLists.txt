@@ -1,0 +1,6 @@
+cuprofile_add_tests(check LIBRARIES cuprofile_cupti nlohmann_json::nlohmann_json SOURCES
+  check_test.cpp
+  counters_test.cpp
+  recipes_test.cpp
+)
+add_dependencies(check_tests cuprofile)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "shim/cupti/host_metrics.hpp"
+#include "shim/cupti/library_search.hpp"
+#include "tests/unit/support.hpp"
+
+namespace cuprofile::test {
+
+/// The real libcupti, if this machine has one whose host API knows the H100. No GPU is needed.
+inline const FoundCupti* real_cupti() {
+  static const std::optional<FoundCupti> found = []() -> std::optional<FoundCupti> {
+    try {
+      FoundCupti cupti = open_cupti(process_environment, 0);
+      if (is_among("GH100", supported_chips(*cupti.functions))) return cupti;
+    } catch (const GpuError&) {
+      return std::nullopt;
+    }
+    return std::nullopt;
+  }();
+  return found ? &*found : nullptr;
+}
+
+/// Runs `cuprofile` in an empty directory, and checks that it leaves nothing there.
+inline Outcome run_cuprofile(Names arguments, Variables variables = {}) {
+  if (real_cupti() != nullptr) variables.emplace("CUPROFILE_CUPTI", real_cupti()->path);
+  arguments.insert(arguments.begin(), CUPROFILE_BUILD_DIR "/bin/cuprofile");
+  const TempDir dir;
+  Outcome outcome = run(arguments, variables, dir.path());
+  CHECK(std::filesystem::is_empty(dir.path()));
+  return outcome;
+}
+
+}  // namespace cuprofile::test
