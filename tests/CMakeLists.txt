@@ -33,6 +33,7 @@ add_subdirectory(unit)
 # The command.
 add_subdirectory(doctor)
 add_subdirectory(run)
+add_subdirectory(report)
 
 # Scripts and packages.
 add_subdirectory(scripts)

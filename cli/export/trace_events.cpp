@@ -80,7 +80,9 @@ class TraceWriter {
   std::size_t new_lane(std::size_t log, const std::string& name) {
     // Perfetto takes a thread whose id is that of a process for that process's main thread.
     const std::size_t id = job_.ranks.size() + ++lanes_;
-    describe("thread", job_.rank_of_log[log], id, name, id);
+    // Chromium shows no process's name, so each lane has to say its rank.
+    describe("thread", job_.rank_of_log[log], id,
+             job_.ranks.size() > 1 ? concat(job_.rank_of(log).label, ": ", name) : name, id);
     return id;
   }
 

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "cli/reader/log_reader.hpp"
 #include "shim/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -14,6 +15,15 @@ namespace {
 
 [[noreturn]] void fail_to_write(const std::string& what) {
   throw std::system_error(errno, std::generic_category(), "cannot write " + what);
+}
+
+/// An earlier export is no log in this sense: it can be made again.
+bool is_log(const fs::path& path) {
+  try {
+    return fs::is_regular_file(path) && !LogReader(LogFile{path}).block().exported;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -34,7 +44,7 @@ OutputFile::OutputFile(const fs::path& path, const std::vector<LogFile>& inputs)
   std::error_code ignored;
   const auto is_output = [&](const LogFile& log) { return fs::equivalent(log.path, path, ignored); };
   // `--html *.csv` is a slip that would take the first rank's log for the page's name.
-  if (std::any_of(inputs.begin(), inputs.end(), is_output) || LogFile{path}.beside(notes_suffix)) {
+  if (std::any_of(inputs.begin(), inputs.end(), is_output) || is_log(path)) {
     throw std::invalid_argument(path.string() + " is a log, and is not written over");
   }
   const fs::file_status status = fs::symlink_status(path, ignored);

@@ -17,7 +17,7 @@ void flush_text(FILE* out);
 /// `-` is standard output.
 class OutputFile {
  public:
-  /// Refuses to replace one of the `inputs`, or any log that has notes.
+  /// Refuses to replace one of the `inputs`, or any other log.
   OutputFile(const std::filesystem::path& path, const std::vector<LogFile>& inputs);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;

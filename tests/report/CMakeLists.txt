@@ -1,0 +1,21 @@
+add_library(cuprofile_made_log STATIC made_log.cpp)
+target_link_libraries(cuprofile_made_log PUBLIC cuprofile_core cuprofile_test_support)
+
+add_library(cuprofile_report_test_support STATIC support.cpp)
+target_link_libraries(cuprofile_report_test_support PUBLIC cuprofile_made_log cuprofile_test_main)
+add_dependencies(cuprofile_report_test_support cuprofile)
+
+cuprofile_add_tests(report
+  SOURCES diff_test.cpp export_test.cpp findings_test.cpp input_test.cpp runs_test.cpp scan_test.cpp summary_test.cpp
+    watch_test.cpp
+  LIBRARIES cuprofile_report_test_support cuprofile_reading nlohmann_json::nlohmann_json)
+
+set_property(TEST report.scan report.watch APPEND PROPERTY LABELS threads)
+
+cuprofile_add_tests(browser
+  SOURCES browser.cpp page_test.cpp trace_events_test.cpp
+  LIBRARIES cuprofile_report_test_support nlohmann_json::nlohmann_json)
+
+add_executable(report_bench ../bench/report_bench.cpp)
+target_link_libraries(report_bench PRIVATE cuprofile_made_log cuprofile_reader)
+add_dependencies(report_bench cuprofile)

@@ -1,0 +1,197 @@
+#include "tests/report/support.hpp"
+
+namespace cuprofile::test {
+namespace {
+namespace fs = std::filesystem;
+
+const Arguments all_columns = {"timestamp",       "gpustarttimestamp",   "gpuendtimestamp",
+                               "gridsize3d",      "threadblocksize",     "regperthread",
+                               "streamid",        "cacheconfigexecuted", "cacheconfigrequested",
+                               "memtransfersize", "memtransferdir",      "memtransferhostmemtype"};
+
+std::string make_sample(const fs::path& path, Format format = Format::csv,
+                        const Arguments& options = all_columns) {
+  MadeLog(path, {format, options, {"branch"}})
+      .copy("memcpyHtoD", 0xabc, 1'234, 1'000'000)
+      .kernel("_Z1kPf", 0xa000b, 46'890'398, {1234567})
+      .kernel("plain", 0x4000abc, 500);
+  return read_file(path);
+}
+
+std::string replaced(std::string text, const std::string& what, const std::string& with) {
+  for (std::size_t at = 0; (at = text.find(what, at)) != std::string::npos; at += with.size())
+    text.replace(at, what.size(), with);
+  return text;
+}
+
+/// Each line padded to the widest, as a spreadsheet saves it.
+std::string padded(const std::string& csv) {
+  const auto commas = [](const std::string& line) { return std::count(line.begin(), line.end(), ','); };
+  const std::vector<std::string> lines = lines_of(csv);
+  std::string text;
+  for (const std::string& line : lines)
+    text += line + std::string(commas(lines[5]) - commas(line), ',') + '\n';
+  return text;
+}
+
+std::string as_utf16(const std::string& ascii) {
+  std::string text = "\xff\xfe";
+  for (const char c : ascii) text.append({c, '\0'});
+  return text;
+}
+
+TEST_CASE("every spelling of a log gives the same report") {
+  const TempDir dir;
+  const std::string csv = make_sample(dir / "a.csv");
+  const std::string expected = summary({dir / "a.csv"}).csv;
+  CHECK_HAS(expected, "k(float*),1,46890.398,");
+
+  const std::string rows = padded(csv).substr(padded(csv).find("timestamp,"));
+  const std::string remarks = csv.substr(0, csv.find("timestamp,"));
+  const std::string german = remarks + replaced(replaced(rows, ",", ";"), ".", ",");
+  const std::string quoted = '"' + replaced(replaced(padded(csv), ",", "\",\""), "\n", "\"\n\"") + "\"\n";
+  const Cells spellings = {
+      {"key=value", make_sample(dir / "kv.log", Format::kvp)},
+      {"CRLF", replaced(csv, "\n", "\r\n")},
+      {"CR", replaced(csv, "\n", "\r")},
+      {"byte order mark", "\xef\xbb\xbf" + csv},
+      {"padded", padded(csv)},
+      {"quoted", quoted},
+      {"semicolons and decimal commas", german},
+      {"groups of thousands", replaced(replaced(german, "46890,398", "46.890,398"), "1234567", "1.234.567")},
+      {"quoted decimal commas", replaced(quoted, ".", ",")},
+      {"zeros dropped", replaced(replaced(csv, "0.500", "0.5"), "0.750", "0.75")},
+      {"UTF-16 with tabs", as_utf16(replaced(padded(csv), ",", "\t"))},
+      {"empty rows", replaced(csv, "\n", "\n,,,\n\n")},
+  };
+  for (const auto& spelling : spellings) {
+    INFO(spelling.first);
+    write_file(dir / "other", spelling.second);
+    const Summary report = summary({dir / "other"});
+    CHECK(report.csv == expected);
+    CHECK(report.warnings == "");
+  }
+  for (const char* line :
+       {"$0 report --csv - <a.csv", "gzip -c a.csv | $0 report --csv -",
+        "gzip -k a.csv && $0 report --csv a.csv.gz", "cat a.csv | $0 report --csv --from 0 /dev/stdin"}) {
+    INFO(std::string(line));
+    CHECK(shell(line, dir).out == expected);
+  }
+}
+
+TEST_CASE("a log cut at any byte of its last row gives that row whole or not at all") {
+  const TempDir dir;
+  for (const LogShape& shape : {LogShape{}, LogShape{.options = {"strict"}, .counters = {"branch"}},
+                                LogShape{Format::kvp, {}, {"branch"}}}) {
+    MadeLog(dir / "a.log", shape).kernel("first", 0, 1000).kernel("last", 0xabcd, 123'456, {7890});
+    const std::string whole = read_file(dir / "a.log");
+    const Summary full = summary({dir / "a.log"});
+    for (std::size_t size = whole.rfind('\n', whole.size() - 2) + 2; size < whole.size(); ++size) {
+      write_file(dir / "cut.log", whole.substr(0, size));
+      const Summary cut = summary({dir / "cut.log"});
+      INFO(whole.substr(0, size));
+      if (cut.of.size() == 1) {
+        CHECK_HAS(cut.warnings, concat("cut.log:", lines_of(whole).size(), ": line skipped: it is cut off"));
+      } else {
+        CHECK(cut.csv == full.csv);
+      }
+    }
+  }
+}
+
+TEST_CASE("torn lines are skipped, and named by file and line") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv")
+      .kernel("k", 0, 1000)
+      .text("k,1.0k,2.000,4.321,0.750,7,18d75b8423f30000\n")
+      .text("21,0.750,7,18d75b8423f30000\n")
+      .text(std::string(40, '\0') + "k,2.000,4.321,0.750,7,18d75b8423f30000\n")
+      .text("k,2.000,4.321,0.750,7,18d75b84\n")
+      .kernel("k", 0, 1000);
+  Summary report = summary({dir / "a.csv"});
+  CHECK(report.of.size() == 1);
+  CHECK(report.of["k"]["total_us"] == "2.000");
+  for (const int line : {8, 9, 10, 11}) CHECK_HAS(report.warnings, concat("a.csv:", line, ": line skipped"));
+}
+
+TEST_CASE("gzip data that ends early gives the rows that it holds") {
+  const TempDir dir;
+  make_sample(dir / "a.csv");
+  const Outcome outcome = shell("gzip -c a.csv | head -c -8 | $0 report -", dir);
+  CHECK_HAS(outcome.out, "3 rows");
+  CHECK_HAS(outcome.err, "standard input: the gzip data ends early");
+}
+
+TEST_CASE("what is no log is refused by name, with status 2") {
+  const TempDir dir;
+  const std::string good = make_sample(dir / "good.csv");
+  write_file(dir / "text", "name,time\nk,1\n");
+  write_file(dir / "empty", "");
+  write_file(dir / "binary", std::string("\177ELF\0\0\n", 7));
+  write_file(dir / "long", good + std::string((1 << 20) + 1, 'k') + '\n');
+  write_file(dir / "damaged.gz", "\x1f\x8b garbage");
+  fs::create_directory(dir / "bare");
+  const Cells causes = {{"text", ": not a profile log"},
+                        {"empty", ": not a profile log: it is empty"},
+                        {"binary", ": not a profile log: it is not text"},
+                        {"long", ":10: the line is over 1 MiB"},
+                        {"damaged.gz", ": damaged gzip"},
+                        {"absent", ": No such file"},
+                        {"bare", ": there is no profile log"}};
+  for (const auto& [name, cause] : causes) {
+    const Outcome outcome = cuprofile({"report", dir / "good.csv", dir / name});
+    CHECK(outcome.status == 2);
+    CHECK(outcome.out == "");
+    CHECK_HAS(outcome.err, name + cause);
+  }
+}
+
+TEST_CASE("logs joined by cat are read with each one's own columns") {
+  const TempDir dir;
+  write_file(dir / "both", make_sample(dir / "a.csv") + make_sample(dir / "b.log", Format::kvp, {}));
+  Summary report = summary({dir / "both"});
+  CHECK(report.of["k(float*)"]["total_us"] == "93780.796");
+  CHECK(report.warnings == "");
+}
+
+/// The sum of a legacy log's `gputime`, found without the product's parser.
+std::pair<std::size_t, double> rows_and_time_of(const fs::path& log) {
+  std::pair<std::size_t, double> sum;
+  std::optional<std::size_t> place;
+  for (const std::string& line : lines_of(read_file(log))) {
+    if (line.starts_with('#') || line.starts_with("NV_")) continue;
+    const auto cells = split(line, ",");
+    if (!place) {
+      place = std::find(cells.begin(), cells.end(), "gputime") - cells.begin();
+      continue;
+    }
+    const std::size_t key = line.find("gputime=[");
+    sum.second += std::stod(key == std::string::npos ? std::string(cells.at(*place)) : line.substr(key + 9));
+    ++sum.first;
+  }
+  return sum;
+}
+
+TEST_CASE("every log of the old driver is read whole, with true times" *
+          doctest::skip(shared_dir().empty())) {
+  std::size_t logs = 0;
+  for (const fs::directory_entry& log : fs::directory_iterator(shared_dir() / "legacy/logs")) {
+    INFO(log.path().string());
+    const Summary report = summary({log.path()});
+    std::size_t calls = 0;
+    double total_us = 0;
+    for (const auto& [name, cells] : report.of) {
+      calls += std::stoul(cells.at("calls"));
+      total_us += std::stod(cells.at("total_us"));
+      CHECK(cells.at("times") == "true");
+    }
+    CHECK(calls == rows_and_time_of(log).first);
+    CHECK(total_us == doctest::Approx(rows_and_time_of(log).second).epsilon(1e-9));
+    CHECK_LACKS(report.warnings, "skipped");
+    ++logs;
+  }
+  CHECK(logs >= 15);
+}
+
+}  // namespace
+}  // namespace cuprofile::test

@@ -1,0 +1,148 @@
+#include "tests/report/browser.hpp"
+#include "tests/report/support.hpp"
+
+namespace cuprofile::test {
+namespace {
+
+void open_report(Browser& browser, const TempDir& dir) {
+  REQUIRE(cuprofile({"report", dir.path(), "--html", dir / "page.html"}).status == 0);
+  browser.open("file://" + (dir / "page.html").string());
+}
+
+/// The point on the screen at `x` and `y`, which are expressions, from the corner of the element.
+Json point_in(Browser& browser, const std::string& selector, const std::string& x, const std::string& y) {
+  return browser.evaluate(concat(
+      "{ const node = document.querySelector('", selector, "'); node.scrollIntoView({block: 'center'});",
+      "const box = node.getBoundingClientRect(); [box.left + ", x, ", box.top + ", y, "] }"));
+}
+
+Json point_on_timeline(Browser& browser, std::uint64_t ns, int lane) {
+  return point_in(browser, "#timeline canvas",
+                  concat("Timeline.labelWidth + (", ns, " - timeline.from) / timeline.nsPerPixel"),
+                  concat("Timeline.axisHeight + ", lane, ".5 * Timeline.laneHeight"));
+}
+
+std::string tip_at(Browser& browser, const Json& point) {
+  browser.mouse("mouseMoved", point);
+  return browser.evaluate("document.querySelector('#tip:not([hidden])')?.textContent ?? ''");
+}
+
+/// Red, green, blue and opacity.
+Json pixel_at(Browser& browser, const Json& point) {
+  return browser.evaluate(
+      concat("{ const [x, y] = ", point.dump(), "; const canvas = document.elementFromPoint(x, y);",
+             "const box = canvas.getBoundingClientRect();",
+             "[...canvas.getContext('2d').getImageData(x - box.left, y - box.top - 6, 1, 1).data] }"));
+}
+
+void click(Browser& browser, const std::string& selector) {
+  const Json point = point_in(browser, selector, "box.width / 2", "box.height / 2");
+  for (const char* type : {"mousePressed", "mouseReleased"})
+    browser.mouse(type, point, {{"button", "left"}, {"clickCount", 1}});
+}
+
+Json names_in(Browser& browser, const std::string& section) {
+  return browser.evaluate("[...document.querySelectorAll('#" + section +
+                          " td.name')].map((cell) => cell.textContent)");
+}
+
+TEST_CASE("the page zooms, sorts, and shows the slow rank" * doctest::skip(!on_path("chromium"))) {
+  const TempDir dir;
+  for (unsigned rank = 0; rank < 3; ++rank) {
+    MadeLog(rank_log(dir.path(), rank), coalescing_shape)
+        .kernel("solve", 0, rank == 1 ? 4'000'000 : 1'000'000)
+        .kernel("pack", 5'000'000, 500'000, {}, 8)
+        .kernel("pack", 6'000'000, 500'000, {}, 8)
+        .kernel("gather", 8'000'000, 2'000'000, {100, 700, 100, 0});
+    write_notes(rank_log(dir.path(), rank), rank, 4);
+  }
+  write_file(dir / "app.rank0.csv.nvtx.csv",
+             concat("start,duration,thread,depth,rows,gputime,slowedrows,slowedgputime,name\n", made_epoch_ns,
+                    ",7000000,42,0,3,2000000,0,0,forward\n"));
+  Browser browser;
+  open_report(browser, dir);
+  const std::string text = browser.evaluate("document.body.innerText");
+  CHECK_HAS(text, "rank 3 is missing");
+  CHECK_HAS(text, "1. Imbalance between ranks");
+  CHECK_HAS(text, "2. Uncoalesced loads");
+  CHECK(names_in(browser, "slowed") == Json::array({"gather"}));
+  CHECK(names_in(browser, "ranges") == Json::array({"forward"}));
+
+  CHECK(names_in(browser, "activities") == Json::array({"solve", "pack"}));
+  click(browser, "#activities th:nth-child(4)");
+  CHECK(names_in(browser, "activities") == Json::array({"pack", "solve"}));
+  click(browser, "#activities th:nth-child(4)");
+  CHECK(names_in(browser, "activities") == Json::array({"solve", "pack"}));
+
+  const Json slow_rank = point_in(browser, "#heat-map canvas", "(300 + box.width) / 2", "30");
+  CHECK(tip_at(browser, slow_rank) == "solve\nrank 1 on node1\n4 ms in 1 call\n100.0% above the mean");
+  CHECK(pixel_at(browser, slow_rank)[0] > 200);
+  CHECK(pixel_at(browser, point_in(browser, "#heat-map canvas", "box.width - 9", "30"))[0] < 100);
+
+  CHECK(tip_at(browser, point_on_timeline(browser, 500'000, 0)) ==
+        "forward\n7 ms from 0 ns\nrank 0 on node0, NVTX, thread 42");
+  CHECK(tip_at(browser, point_on_timeline(browser, 9'000'000, 2)) ==
+        "gather\n2 ms, slowed by counting, from 8 ms\nrank 0 on node0, stream 7, counted");
+  const Json gap = point_on_timeline(browser, 5'750'000, 3);
+  CHECK(tip_at(browser, gap) == "");
+  CHECK(pixel_at(browser, gap)[3] == 0);
+
+  const Json pack = point_on_timeline(browser, 5'250'000, 3);
+  CHECK(pixel_at(browser, pack)[3] == 255);
+  browser.mouse("mouseWheel", pack, {{"deltaX", 0}, {"deltaY", -900}});
+  CHECK(eventually([&] { return browser.evaluate("timeline.span") < 1'000'000; }));
+  CHECK(pixel_at(browser, gap)[3] == 255);
+  CHECK(tip_at(browser, gap) == "pack\n500 \u00b5s from 5 ms\nrank 0 on node0, stream 8");
+
+  const Json before = browser.evaluate("timeline.from");
+  browser.mouse("mousePressed", gap, {{"button", "left"}, {"buttons", 1}, {"clickCount", 1}});
+  browser.mouse("mouseMoved", pack, {{"button", "left"}, {"buttons", 1}});
+  browser.mouse("mouseReleased", pack, {{"button", "left"}, {"clickCount", 1}});
+  CHECK(browser.evaluate("timeline.from") > before);
+  click(browser, "#zoom-all");
+  CHECK(browser.evaluate("timeline.span") == 10'000'001);
+
+  CHECK(browser.evaluate("performance.getEntriesByType('resource').length") == 0);
+  CHECK(join(browser.errors(), "\n") == "");
+}
+
+TEST_CASE("names stay text on the page" * doctest::skip(!on_path("chromium"))) {
+  const TempDir dir;
+  const Arguments names = {"</script><script>window.ran = 1</script>",
+                           "<img src=x onerror=\"window.ran = 1\">", "<!--<script>", "{{data}}", "__proto__"};
+  {
+    MadeLog log(dir / "a.csv", {.counters = {"gld_incoherent", "<b>"}});
+    for (std::size_t i = 0; i < names.size(); ++i) log.kernel(names[i], 0, 9000 - i, {100, 1});
+  }
+  write_notes(dir / "a.csv", 0, 1,
+              {{"host", "<img src=x>"}, {"command", "[\"<img src=x>\"]"}, {"cut_off", "<img src=x>"}});
+  Browser browser;
+  open_report(browser, dir);
+  CHECK(names_in(browser, "slowed") == Json(names));
+  CHECK(browser.evaluate("document.querySelectorAll('#findings li').length") == names.size());
+  CHECK(browser.evaluate("window.ran ?? document.querySelectorAll('img, th b').length") == 0);
+  CHECK(join(browser.errors(), "\n") == "");
+}
+
+TEST_CASE("with more rows than a page holds, launches are joined and every lane can be reached" *
+          doctest::skip(!on_path("chromium"))) {
+  const TempDir dir;
+  for (unsigned rank = 0; rank < 50; ++rank) {
+    MadeLog log(rank_log(dir.path(), rank));
+    for (std::uint64_t row = 0; row < 6000; ++row) log.kernel("k", 1000 * row, 900);
+  }
+  Browser browser;
+  open_report(browser, dir);
+  CHECK(browser.evaluate("timeline.lanes.flatMap((lane) => lane.bars).length") < 201'000);
+  CHECK(browser.evaluate(
+            "timeline.lanes.flatMap((lane) => lane.bars).reduce((sum, bar) => sum + bar.count, 0)") ==
+        300'000);
+  browser.evaluate("timeline.scroller.scrollTop = 1e6");
+  const std::string tip = tip_at(browser, point_in(browser, "#timeline canvas", "600", "box.height - 10"));
+  CHECK_HAS(tip, " joined; the longest is k");
+  CHECK_HAS(tip, "rank 49, stream 7");
+  CHECK(join(browser.errors(), "\n") == "");
+}
+
+}  // namespace
+}  // namespace cuprofile::test

@@ -1,0 +1,105 @@
+#include <unistd.h>
+
+#include "shim/support/process.hpp"
+#include "tests/report/support.hpp"
+
+namespace cuprofile::test {
+namespace {
+namespace fs = std::filesystem;
+
+void make_rank(const fs::path& log, const std::string& kernel, unsigned rank, unsigned size,
+               const Cells& notes = {}) {
+  MadeLog(log).kernel(kernel, 0, 1000);
+  write_notes(log, rank, size, notes);
+}
+
+TEST_CASE("a directory stands for its newest run, and the others are named") {
+  const TempDir dir;
+  const Cells older = {{"run_id", "\"ompi:0\""}, {"started_ns", "5"}};
+  for (unsigned rank : {0, 1}) make_rank(rank_log(dir.path(), rank), "new", rank, 2);
+  for (unsigned rank : {2, 3}) make_rank(rank_log(dir.path(), rank), "old", rank, 4, older);
+  make_rank(dir / "app.rank0.csv.prev", "killed", 0, 4, older);
+  write_file(dir / "slurm-1.out", "Done.\n");
+  write_file(dir / "core", std::string(2 << 20, '\0'));
+  REQUIRE(
+      shell("mkfifo pipe && $0 export --to nvvp . -o all.csv && $0 report --csv . >sums.csv", dir).status ==
+      0);
+
+  Summary report = summary({dir.path()});
+  CHECK(report.of.size() == 1);
+  CHECK(report.of["new"]["calls"] == "2");
+  CHECK_HAS(report.warnings, "app.rank2.csv and 1 more, run ompi:0");
+  CHECK_HAS(report.warnings, "app.rank0.csv.prev");
+  CHECK(lines_of(report.warnings).size() == 2);
+  CHECK_HAS(summary({rank_log(dir.path(), 0), rank_log(dir.path(), 2)}).warnings, "these logs are of 2 runs");
+}
+
+TEST_CASE("ranks whose hosts made up their own run ids are one run") {
+  const TempDir dir;
+  for (unsigned rank = 0; rank < 4; ++rank) {
+    make_rank(rank_log(dir.path(), rank), "k", rank, 4,
+              {{"run_id", concat("\"host:", rank / 2, "\"")}, {"host", concat("n", rank / 2)}});
+  }
+  Summary report = summary({dir.path()});
+  CHECK(report.of["k"]["calls"] == "4");
+  CHECK(report.warnings == "");
+}
+
+TEST_CASE("without notes, names and times of writing tell runs apart") {
+  const TempDir dir;
+  for (const char* name : {"a.rank0.csv", "a.rank1.csv", "a.rank1.ctx1.csv", "a.rank3.csv"})
+    MadeLog(dir / name).kernel("new", 0, 1000);
+  MadeLog(dir / "b.csv").kernel("old", 0, 1000);
+  fs::last_write_time(dir / "b.csv", fs::file_time_type::clock::now() - std::chrono::hours(1));
+  Summary report = summary({dir.path(), dir / "a.rank0.csv"});
+  CHECK(report.of.size() == 1);
+  CHECK(report.of["new"]["calls"] == "4");
+  CHECK(report.of["new"]["slowest_rank"] == "1");
+  CHECK_HAS(report.warnings, "rank 2 is missing");
+  CHECK_HAS(report.warnings, "b.csv");
+}
+
+TEST_CASE("ranks that are missing, ended early or lost records are warned of") {
+  const TempDir dir;
+  const auto make = [&](unsigned rank, const Cells& notes) {
+    make_rank(rank_log(dir.path(), rank), "k", rank, 10, notes);
+  };
+  make(0, {{"ended_in_order", "false"}, {"unfinished", "{method: _Z4spinv, seconds: 12}"}});
+  make(1, {{"lost", "{queue_full: 5}"}});
+  make(2, {{"lost", "{queue_full: 6}"}, {"rows", "9"}});
+  make(4, {{"ended_in_order", "false"}, {"host", host_name()}, {"pid", concat(getpid())}});
+  make(5,
+       {{"ended_in_order", "false"}, {"host", host_name()}, {"pid", concat(getpid())}, {"pid_started", "1"}});
+  make(6, {{"counters", "[{name: warp_serialize, missing: it is taken}]"}});
+  const std::string warnings = summary({dir.path()}).warnings;
+  CHECK_HAS(warnings, "ranks 3,7-9 are missing");
+  CHECK_HAS(warnings, "rank 0 on node0: ended early, or still running; unfinished: spin()");
+  CHECK_HAS(warnings, "ranks 1-2: lost 11 records (queue_full)");
+  CHECK_HAS(warnings, "app.rank2.csv: its notes count 9 rows, but it holds 1");
+  CHECK_HAS(warnings, "rank 4 on " + host_name() + ": still running\n");
+  CHECK_HAS(warnings, "rank 5 on " + host_name() + ": ended early\n");
+  CHECK_HAS(warnings, "rank 6 on node6: no warp_serialize: it is taken");
+}
+
+TEST_CASE("ranks that the config left out are not missing") {
+  const TempDir dir;
+  make_rank(rank_log(dir.path(), 2), "k", 2, 8, {{"profiled_ranks", "\"2\""}});
+  CHECK(summary({dir.path()}).warnings == "");
+}
+
+TEST_CASE("a log with broken notes is read without them") {
+  const TempDir dir;
+  make_rank(dir / "a.csv", "k", 0, 1, {{"rank", "[unclosed"}});
+  const Summary report = summary({dir.path()});
+  CHECK(report.of.contains("k"));
+  CHECK_HAS(report.warnings, "a.csv.yaml: ");
+}
+
+TEST_CASE("more logs than the soft limit on open files are listed together") {
+  const TempDir dir;
+  for (unsigned rank = 0; rank < 100; ++rank) MadeLog(rank_log(dir.path(), rank)).kernel("k", rank, 1000);
+  CHECK(lines_of(shell("ulimit -Sn 80 && $0 report --trace .", dir).out).size() == 101);
+}
+
+}  // namespace
+}  // namespace cuprofile::test

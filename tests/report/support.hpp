@@ -1,0 +1,43 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "shim/support/text.hpp"
+#include "tests/report/made_log.hpp"
+#include "tests/support/process.hpp"
+
+namespace cuprofile::test {
+
+using Arguments = std::vector<std::string>;
+using Cells = std::map<std::string, std::string>;
+
+inline const std::string cuprofile_path = CUPROFILE_BUILD_DIR "/bin/cuprofile";
+
+inline const LogShape coalescing_shape = {
+    .counters = {"gld_coherent", "gld_incoherent", "gst_coherent", "gst_incoherent"}};
+
+Outcome cuprofile(Arguments arguments, const Variables& variables = {});
+
+/// A line for sh, in which `$0` is the command, run in `directory`.
+Outcome shell(const std::string& line, const TempDir& directory);
+
+/// Each line below the header, by the header's names.
+std::vector<Cells> read_csv(const std::string& text);
+
+/// What a successful `report --csv` says.
+struct Summary {
+  std::map<std::string, Cells> of;  ///< By name.
+  std::string csv;
+  std::string warnings;
+};
+
+Summary summary(Arguments arguments);
+
+/// With one blank for each run of blanks, so that a test does not depend on the widths of columns.
+std::string squeezed(const std::string& text);
+
+}  // namespace cuprofile::test
+
+/// Shows the whole text if it fails.
+#define CHECK_HAS(text, part) CHECK_MESSAGE(::cuprofile::contains(text, part), std::string(text))
+#define CHECK_LACKS(text, part) CHECK_MESSAGE(!::cuprofile::contains(text, part), std::string(text))

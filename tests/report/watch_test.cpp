@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include "cli/watch/follower.hpp"
+#include "shim/support/clock.hpp"
+#include "shim/support/process.hpp"
+#include "tests/report/support.hpp"
+
+namespace cuprofile::test {
+namespace {
+
+constexpr std::int64_t second = 1'000'000'000;
+
+/// A follower whose clock the test sets, with a window of ten seconds.
+class Following {
+ public:
+  explicit Following(const std::filesystem::path& log)
+      : follower_(cli::describe_log(log), filter_, names_, spill_) {}
+
+  cli::LogStatus at(std::int64_t seconds, std::int64_t written_seconds = 0) {
+    cli::LogFile log = cli::describe_log(follower_.log().path);
+    log.modified_ns = made_epoch_ns + written_seconds * second;
+    return follower_.poll(log, static_cast<std::int64_t>(made_epoch_ns) + seconds * second, 10 * second);
+  }
+
+ private:
+  cli::Filter filter_;
+  cli::NameBook names_{"", false};
+  cli::Spill spill_;
+  cli::Follower follower_;
+};
+
+TEST_CASE("the busy share is that of the last seconds, and falls to nothing when rows stop") {
+  const TempDir dir;
+  MadeLog log(dir / "a.csv");
+  log.kernel("a", 0, 20 * second).kernel("b", 26 * second, 4 * second).flush();
+  Following following(dir / "a.csv");
+  CHECK(following.at(31).busy == 0.4);
+  CHECK(following.at(31).idle_ns == 1e9);
+
+  log.kernel("late", 24 * second, 3 * second, {}, 8).flush();
+  CHECK(following.at(32).busy == 0.6);
+  CHECK(following.at(42).busy == 0.2);
+  CHECK(following.at(100).busy == 0);
+
+  write_notes(dir / "a.csv", 0, 1);
+  const cli::LogStatus ended = following.at(200);
+  CHECK(ended.busy == 0.6);
+  CHECK(ended.kernels.at(1).first->text == "b");
+}
+
+TEST_CASE("rows without starts give a share from their sum") {
+  const TempDir dir;
+  MadeLog log(dir / "a.log", {Format::kvp});
+  log.kernel("a", 0, second).flush();
+  Following following(dir / "a.log");
+  CHECK(!following.at(5, 5).busy);
+  log.kernel("a", 0, second).flush();
+  const cli::LogStatus status = following.at(9, 9);
+  CHECK(status.busy == 0.25);
+  CHECK(status.busy_is_sum);
+}
+
+TEST_CASE("watch waits for a job, follows its ranks as they come, and ends with it") {
+  const TempDir dir;
+  Process watch({cuprofile_path, "watch", "--interval", "20ms", dir / "job"}, {}, ".");
+  const auto shows = [&](const std::string& text) {
+    return eventually([&] { return contains(squeezed(watch.out()), text); });
+  };
+  REQUIRE(shows("Waiting for a log"));
+
+  const auto log_of = [&](unsigned rank) { return rank_log(dir / "job", rank); };
+  const auto set_notes = [&](unsigned rank, const std::string& ended) {
+    write_notes(dir / "draft", rank, 2,
+                {{"ended_in_order", ended}, {"host", host_name()}, {"pid", concat(getpid())}});
+    std::filesystem::rename(dir / "draft.yaml", log_of(rank).string() + ".yaml");
+  };
+  MadeLog first(log_of(0));
+  set_notes(0, "false");
+  first.kernel("_Z5solvev", 0, 3000).text("_Z5solvev,2.0").flush();
+  CHECK(shows(" running 1 "));
+  CHECK(shows("rank 1 is missing"));
+
+  first.text("00,4.321,0.750,7,18d75b8423f31000\n").flush();
+  CHECK(shows(" ago solve() 5.0000us\n"));
+  MadeLog idle(log_of(1));
+  set_notes(1, "false");
+  idle.flush();
+  CHECK(shows(" running 0 0.0% none yet"));
+
+  for (unsigned rank : {0, 1}) set_notes(rank, "true");
+  const Outcome outcome = watch.wait(20s);
+  CHECK(outcome.status == 0);
+  CHECK_HAS(squeezed(outcome.out), " ended 2 ");
+  CHECK_LACKS(outcome.out, "skipped");
+}
+
+TEST_CASE("watch starts again when a new run replaces the log") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("old", 0, 1000).kernel("old", 0, 1000);
+  Process watch({cuprofile_path, "watch", "--interval", "20ms", dir / "a.csv"}, {}, ".");
+  REQUIRE(eventually([&] { return contains(watch.out(), "old 2.0000us"); }));
+  MadeLog(dir / "a.csv").kernel("new", 0, 1000);
+  CHECK(eventually([&] { return contains(watch.out(), "ago  new 1.0000us\n"); }));
+}
+
+TEST_CASE("watch does not wait for what cannot become a log") {
+  const TempDir dir;
+  write_file(dir / "text", "Hello\n");
+  CHECK_HAS(cuprofile({"watch", dir / "text"}).err, "not a profile log");
+  CHECK_HAS(cuprofile({"watch", "-"}).err, "only a file can be watched");
+  CHECK(cuprofile({"watch", "--once", dir / "absent"}).status == 2);
+}
+
+}  // namespace
+}  // namespace cuprofile::test
