@@ -99,10 +99,12 @@ counters:
     meaning: Instructions, counted for each active thread
     unit: instructions
     sass: {add: [thread_inst_executed]}
+    viewer: true
   - name: not_predicated_off_thread_inst_executed
     meaning: Instructions, counted for each active thread whose predicates were true
     unit: instructions
     sass: {add: [thread_inst_executed_pred_on]}
+    viewer: true
   - name: shared_load
     meaning: Warp instructions that read shared memory
     unit: instructions
@@ -141,51 +143,66 @@ counters:
     meaning: 32-byte sectors that the local stores needed
     unit: sectors
     sass: {add: [sectors_mem_local], at: [inst_executed_op_local_st]}
-  - {name: atom_count, meaning: Warp instructions that are atomics, unit: instructions, sass: {add: [inst_executed_op_atom]}}
+  - name: atom_count
+    meaning: Warp instructions that are atomics
+    unit: instructions
+    sass: {add: [inst_executed_op_atom]}
+    viewer: true
   - name: gred_count
     meaning: Warp instructions that are reductions in global memory (atomics whose result is unused)
     unit: instructions
     sass: {add: [inst_executed_op_global_red]}
+    viewer: true
   - name: gld_inst_8bit
     meaning: Global loads of 8 bits, counted for each thread
     unit: loads
     sass: {add: [thread_inst_executed_op_global_pred_on], at: [inst_executed_op_global_ld], with: inst_executed_op_memory_8b}
+    viewer: true
   - name: gld_inst_16bit
     meaning: Global loads of 16 bits, counted for each thread
     unit: loads
     sass: {add: [thread_inst_executed_op_global_pred_on], at: [inst_executed_op_global_ld], with: inst_executed_op_memory_16b}
+    viewer: true
   - name: gld_inst_32bit
     meaning: Global loads of 32 bits, counted for each thread
     unit: loads
     sass: {add: [thread_inst_executed_op_global_pred_on], at: [inst_executed_op_global_ld], with: inst_executed_op_memory_32b}
+    viewer: true
   - name: gld_inst_64bit
     meaning: Global loads of 64 bits, counted for each thread
     unit: loads
     sass: {add: [thread_inst_executed_op_global_pred_on], at: [inst_executed_op_global_ld], with: inst_executed_op_memory_64b}
+    viewer: true
   - name: gld_inst_128bit
     meaning: Global loads of 128 bits, counted for each thread
     unit: loads
     sass: {add: [thread_inst_executed_op_global_pred_on], at: [inst_executed_op_global_ld], with: inst_executed_op_memory_128b}
+    viewer: true
   - name: gst_inst_8bit
     meaning: Global stores of 8 bits, counted for each thread
     unit: stores
     sass: {add: [thread_inst_executed_op_global_pred_on], at: *stores, with: inst_executed_op_memory_8b}
+    viewer: true
   - name: gst_inst_16bit
     meaning: Global stores of 16 bits, counted for each thread
     unit: stores
     sass: {add: [thread_inst_executed_op_global_pred_on], at: *stores, with: inst_executed_op_memory_16b}
+    viewer: true
   - name: gst_inst_32bit
     meaning: Global stores of 32 bits, counted for each thread
     unit: stores
     sass: {add: [thread_inst_executed_op_global_pred_on], at: *stores, with: inst_executed_op_memory_32b}
+    viewer: true
   - name: gst_inst_64bit
     meaning: Global stores of 64 bits, counted for each thread
     unit: stores
     sass: {add: [thread_inst_executed_op_global_pred_on], at: *stores, with: inst_executed_op_memory_64b}
+    viewer: true
   - name: gst_inst_128bit
     meaning: Global stores of 128 bits, counted for each thread
     unit: stores
     sass: {add: [thread_inst_executed_op_global_pred_on], at: *stores, with: inst_executed_op_memory_128b}
+    viewer: true
 
   # Later names from the hardware.
   - name: active_warps
@@ -202,6 +219,7 @@ counters:
     meaning: Cycles elapsed, summed over the multiprocessors
     unit: cycles
     hardware: sm__cycles_elapsed.sum
+    viewer: true
   - name: inst_issued
     meaning: Warp instructions issued, replays included
     unit: instructions

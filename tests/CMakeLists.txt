@@ -29,17 +29,16 @@ endfunction()
 # The shim.
 add_subdirectory(fake)
 add_subdirectory(unit)
+add_subdirectory(viewer)
 
 # The command.
+add_subdirectory(check)
 add_subdirectory(doctor)
 add_subdirectory(run)
 add_subdirectory(report)
 
 # Scripts and packages.
 add_subdirectory(scripts)
-add_subdirectory(check)
-
-# Scripts and packages.
 
 if(CUPROFILE_FUZZ)
   add_subdirectory(fuzz)

@@ -8,37 +8,44 @@
 namespace cuprofile {
 namespace {
 
-/// glibc's `regcomp` copies what `+` or `{n}` repeats, recurses on groups, and matches back-references in
-/// exponential time: a few characters can take all the job's memory or stack.
+bool is_repeat(char c) { return c == '*' || c == '+' || c == '?' || c == '}'; }
+
+/// The largest number in the `{m,n}` that `text` starts with.
+std::size_t bound_of(std::string_view text) {
+  std::size_t bound = 1;
+  for (const std::string_view number : split(text.substr(0, text.find('}')), "{,\\")) {
+    bound = std::max<std::size_t>(bound, parse_number<std::uint16_t>(number).value_or(1));
+  }
+  return bound;
+}
+
+/// glibc's `regcomp` copies what `+` or `{n}` repeats and what follows an anchor, recurses on groups, and
+/// matches back-references in exponential time: a few characters can take all the job's time, memory or
+/// stack. The estimate errs on the safe side.
 void refuse_if_explosive(std::string_view expression) {
   constexpr std::size_t longest = 1024, most_operators = 128, most_copies = 256;
   if (expression.size() > longest)
     throw std::invalid_argument("it is too long; spread it over several lines");
   std::size_t operators = 0;
   std::size_t copies = 1;
+  int depth = 0;
   for (std::size_t i = 0; i < expression.size(); ++i) {
     const char c = expression[i];
+    const char before = i > 0 ? expression[i - 1] : '\0';
     if (c == '\\' && ++i < expression.size()) {
       if (is_digit(expression[i])) throw std::invalid_argument("back-references are not supported");
-      if (std::string_view("bB<>`'").find(expression[i]) != std::string_view::npos) copies *= 2;
-      continue;
+      if (contains("bB<>`'", expression.substr(i, 1))) copies *= depth > 0 ? 8 : 2;
     }
-    const auto is_repeat = [](char r) { return std::string_view("*+?}").find(r) != std::string_view::npos; };
+    if (c == '(') ++depth;
+    if (c == ')' && depth > 0) --depth;
     if (c == '(' || c == '|' || is_repeat(c)) ++operators;
-    const bool of_more = i > 0 && (expression[i - 1] == ')' || is_repeat(expression[i - 1]));
-    if (of_more && (c == '{' || is_repeat(c))) copies *= 4;
-    if (c == '{') {
-      std::size_t bound = 1;
-      for (const std::string_view number :
-           split(expression.substr(i + 1, expression.find('}', i) - i - 1), ",")) {
-        bound = std::max<std::size_t>(bound, parse_number<std::uint16_t>(number).value_or(1));
-      }
-      copies *= bound;
+    if (depth > 0 && (c == '$' || (c == '^' && before != '['))) copies *= 4;
+    if (before == ')' && (c == '{' || is_repeat(c))) copies *= 4;
+    if (is_repeat(before) && (c == '{' || is_repeat(c))) copies *= c == '?' ? 4 : 32;
+    if (c == '{') copies *= bound_of(expression.substr(i));
+    if (operators > most_operators || copies > most_copies) {
+      throw std::invalid_argument("it is too complex; spread it over several lines");
     }
-    if (operators > most_operators || copies > most_copies) break;
-  }
-  if (operators > most_operators || copies > most_copies) {
-    throw std::invalid_argument("it is too complex; spread it over several lines");
   }
 }
 

@@ -11,10 +11,23 @@ const bool no_cupti = real_cupti() == nullptr;
 
 const Cupti& cupti() { return *real_cupti()->functions; }
 
-Names chips() {
-  Names all = supported_chips(cupti());
-  std::erase(all, "GV11B");  // Xavier is listed, but CUPTI refuses to be asked about it.
-  REQUIRE(all.size() > 10);
+/// CUPTI also lists chips that it refuses to be asked about: those before Volta, and old Tegras.
+Names find_chips() {
+  Names usable;
+  for (const std::string& chip : supported_chips(cupti())) {
+    try {
+      const HostMetrics trial(cupti(), chip);
+      usable.push_back(chip);
+    } catch (const GpuError&) {
+      CHECK_MESSAGE(is_among(chip.substr(0, 2), Names{"GM", "GP", "T1", "T2"}) != (chip == "GV11B"), chip);
+    }
+  }
+  REQUIRE(usable.size() > 10);
+  return usable;
+}
+
+const Names& chips() {
+  static const Names all = find_chips();
   return all;
 }
 

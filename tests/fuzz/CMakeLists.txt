@@ -15,3 +15,6 @@ function(cuprofile_add_fuzzer name)
 endfunction()
 
 cuprofile_add_fuzzer(config cuprofile_core)
+# Tracing each comparison of the search for the nearest name would take most of the time.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/shim/settings/config.cpp TARGET_DIRECTORY cuprofile_core
+  PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)

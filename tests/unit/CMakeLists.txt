@@ -2,6 +2,7 @@ add_executable(print_run_id print_run_id.cpp)
 target_link_libraries(print_run_id PRIVATE cuprofile_core)
 
 cuprofile_add_tests(unit LIBRARIES cuprofile_core yaml-cpp::yaml-cpp Threads::Threads SOURCES
+  catalog_test.cpp
   config_file_test.cpp
   config_test.cpp
   escape_test.cpp
@@ -16,5 +17,5 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_core yaml-cpp::yaml-cpp Threads::Th
   values_test.cpp
 )
 add_dependencies(unit_tests print_run_id)
-set_source_files_properties(launcher_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS PRINT_RUN_ID="${CMAKE_CURRENT_BINARY_DIR}/print_run_id")
+target_compile_definitions(unit_tests PRIVATE
+  PRINT_RUN_ID="$<TARGET_FILE:print_run_id>" COMPILE_CATALOG="${PROJECT_BINARY_DIR}/shim/compile_catalog")

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <doctest/doctest.h>
+
 #include <map>
 #include <sstream>
 #include <string>
@@ -35,3 +37,12 @@ inline Cells cells_of(const std::string& line, const Layout& layout) {
 }
 
 }  // namespace cuprofile::test
+
+template <>
+struct doctest::StringMaker<cuprofile::test::Cells> {
+  static String convert(const cuprofile::test::Cells& cells) {
+    std::string text;
+    for (const auto& [name, value] : cells) text += cuprofile::concat(name, "=", value, " ");
+    return text.c_str();
+  }
+};

@@ -64,6 +64,7 @@ TEST_CASE("property: a list holds exactly the numbers of its ranges, and so does
 TEST_CASE("expressions that people write are accepted") {
   CHECK(Pattern("^(void )?(sgemm|dgemm)_[0-9]{2,3}x[0-9]+<.*>\\(").found_in("void sgemm_128x64<float>(int)"));
   CHECK(Pattern("\\bcopy\\b").found_in("ns::copy(float*)"));
+  CHECK(Pattern("(^|::)copy(<|$)|^a$|^b$|^c$|([^x]y)").found_in("ns::copy"));
   CHECK(Pattern("a\\\\d").found_in("a\\d"));
 }
 
@@ -83,6 +84,8 @@ TEST_CASE("expressions that would take the job's memory or time are refused") {
   CHECK_CONTAINS(refusal_of("(a*)\\1"), "back-references");
   CHECK_CONTAINS(refusal_of("((a{255}){255}){255}"), "too complex");
   CHECK_CONTAINS(refusal_of("a" + std::string(30, '+')), "too complex");
+  CHECK_CONTAINS(refusal_of("(|)(|)(^|$)(^|$)++++"), "too complex");
+  CHECK_CONTAINS(refusal_of(join(Names(70, "\\b"), "")), "too complex");
   CHECK_CONTAINS(refusal_of(std::string(500, '(')), "too complex");
   CHECK_CONTAINS(refusal_of(std::string(2000, 'a')), "too long");
 }
