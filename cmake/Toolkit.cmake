@@ -9,6 +9,7 @@
 function(refuse_toolkit)
   unset(CUPROFILE_CUDA_INCLUDE CACHE)
   unset(CUPROFILE_CUPTI_INCLUDE CACHE)
+  unset(CUPROFILE_NVTX_INCLUDE CACHE)
   message(FATAL_ERROR ${ARGN})
 endfunction()
 
@@ -60,6 +61,19 @@ if(NOT EXISTS ${CUPROFILE_CUPTI_INCLUDE}/cupti_range_profiler.h)
     "from conda-forge) and name it with -DCUDAToolkit_ROOT=DIR.")
 endif()
 
+if(NOT EXISTS ${CUPROFILE_CUDA_INCLUDE}/crt/host_defines.h)
+  refuse_toolkit("crt/host_defines.h was not found in ${CUPROFILE_CUDA_INCLUDE}. Install cuda-crt-X-Y (NVIDIA) or "
+    "cuda-crt (conda-forge).")
+endif()
+
+# NVTX is only headers, which suit every CUPTI, so they may come from elsewhere.
+find_path(CUPROFILE_NVTX_INCLUDE nvtx3/nvToolsExt.h
+  PATHS ${toolkit} ${CMAKE_PREFIX_PATH} PATH_SUFFIXES include ${platform_includes} ${only_there})
+if(NOT CUPROFILE_NVTX_INCLUDE)
+  refuse_toolkit("nvtx3/nvToolsExt.h was not found in the toolkit at ${toolkit}. Install cuda-nvtx-X-Y (NVIDIA) or "
+    "cuda-nvtx-dev (conda-forge).")
+endif()
+
 cmake_path(GET CUPROFILE_CUPTI_INCLUDE PARENT_PATH cupti_root)
 find_library(CUPROFILE_CUPTI_LIBRARY cupti
   PATHS ${cupti_root} PATH_SUFFIXES lib64 lib/${CMAKE_LIBRARY_ARCHITECTURE} lib ${only_there})
@@ -67,4 +81,4 @@ message(STATUS "CUPTI: headers in ${CUPROFILE_CUPTI_INCLUDE}, library ${CUPROFIL
 
 add_library(cuprofile_cuda_headers INTERFACE)
 target_include_directories(cuprofile_cuda_headers SYSTEM INTERFACE
-  ${CUPROFILE_CUDA_INCLUDE} ${CUPROFILE_CUPTI_INCLUDE})
+  ${CUPROFILE_CUDA_INCLUDE} ${CUPROFILE_CUPTI_INCLUDE} ${CUPROFILE_NVTX_INCLUDE})

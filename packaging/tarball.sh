@@ -11,8 +11,10 @@ toolchain=$(realpath -m "${2:-$build_dir/toolchain}")
 
 # The oldest headers that the shim builds with: it then runs with that CUPTI and all later ones.
 linked_in=(yaml-cpp-static cli11 fmt nlohmann_json zlib)
-conda_environment "$toolchain" gxx_linux-64=13 sysroot_linux-64=2.28 "${linked_in[@]}" \
+conda_environment "$toolchain" gxx_linux-64=13 sysroot_linux-64=2.28 fmt=12.2 "${linked_in[@]}" \
   cuda-cupti-dev=12.6 cuda-cudart-dev=12.6 cuda-crt-dev_linux-64=12.6
+# NVTX's headers are the same for every CUPTI.
+conda_environment "$toolchain-nvtx" cuda-nvtx-dev=12.8
 
 for package in "${linked_in[@]}"; do
   unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$toolchain/conda-meta/$package"-[0-9]*.json)
@@ -20,15 +22,19 @@ for package in "${linked_in[@]}"; do
   cp -rT "$unpacked/info/licenses" "$build_dir/licenses/$package"
 done
 
+compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
+"$compiler" -std=c++20 -O2 -fPIE -isystem "$toolchain/include" -c "$source_dir/packaging/static_fmt.cpp" \
+  -o "$build_dir/fmt.o"
+
 # The command takes all its libraries along, as the shim always does. conda's own specs would add a run path.
 # The last place where the shim looks for CUPTI must not be a folder of the machine that built it.
 link="-specs=builtin.specs -static-libstdc++ -static-libgcc -Wl,--as-needed"
 configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF \
-  -DCMAKE_CXX_COMPILER="$toolchain/bin/x86_64-conda-linux-gnu-g++" \
-  -DCMAKE_PREFIX_PATH="$toolchain" -DCUDAToolkit_ROOT="$toolchain" -DZLIB_LIBRARY="$toolchain/lib/libz.a" \
+  -DCMAKE_CXX_COMPILER="$compiler" \
+  -DCMAKE_PREFIX_PATH="$toolchain;$toolchain-nvtx" -DCUDAToolkit_ROOT="$toolchain" -DZLIB_LIBRARY="$toolchain/lib/libz.a" \
   -DCUPROFILE_CUPTI_LIBRARY=/usr/local/cuda/lib64/libcupti.so \
-  -DCMAKE_CXX_FLAGS=-DFMT_HEADER_ONLY -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
-  -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link"
+  -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
+  -DCMAKE_{SHARED,MODULE}_LINKER_FLAGS="$link" -DCMAKE_EXE_LINKER_FLAGS="$link '$build_dir/fmt.o'"
 # shellcheck disable=SC2119
 build
 cpack -G TGZ --config "$build_dir/CPackConfig.cmake" -B "$build_dir"
