@@ -5,7 +5,7 @@
 namespace cuprofile {
 namespace {
 
-constexpr std::size_t most_lent = (std::size_t{256} << 20) / ActivityBuffers::buffer_size;
+constexpr std::size_t most_lent = (std::size_t{1} << 30) / ActivityBuffers::buffer_size;
 constexpr std::size_t most_spare = (std::size_t{16} << 20) / ActivityBuffers::buffer_size;
 
 }  // namespace
@@ -79,9 +79,9 @@ std::uint64_t ActivityBuffers::newest_number() const {
   return newest_number_;
 }
 
-bool ActivityBuffers::all_back_up_to(std::uint64_t number) const {
+std::uint64_t ActivityBuffers::all_back_up_to() const {
   const std::lock_guard lock(lists_);
-  return lent_.empty() || lent_.front().number > number;
+  return lent_.empty() ? newest_number_ : lent_.front().number - 1;
 }
 
 std::size_t ActivityBuffers::bytes_out() const {

@@ -30,7 +30,7 @@ class ActivityBuffers {
 
   /// Buffers are numbered from 1 as they are lent.
   std::uint64_t newest_number() const;
-  bool all_back_up_to(std::uint64_t number) const;
+  std::uint64_t all_back_up_to() const;
   std::size_t bytes_out() const;
 
  private:

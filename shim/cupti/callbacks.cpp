@@ -23,7 +23,7 @@ CallResult result_of(const CUpti_CallbackData& data) {
 
 bool matters_only_to_counting(CallKind kind) {
   return kind == CallKind::begin_capture || kind == CallKind::end_capture ||
-         kind == CallKind::needs_tracing || kind == CallKind::stream_wait;
+         kind == CallKind::needs_tracing || kind == CallKind::release || kind == CallKind::stream_wait;
 }
 
 }  // namespace

@@ -24,10 +24,10 @@ enum class CallKind : std::uint8_t {
   readback,  ///< A copy after which the host may have all that it wanted.
   begin_capture,
   end_capture,
-  needs_tracing,  ///< Builds a graph, queues a host function or may end a context.
+  needs_tracing,  ///< Builds a graph, queues a host function or ends a context.
+  release,        ///< Ends a context, if nothing else holds it.
   stream_wait,    ///< Makes a stream wait for something outside the GPU.
   synchronize,
-  context_synchronize,
   profiler_start,
   profiler_stop,
 };
@@ -62,7 +62,8 @@ struct Record {
   std::uint32_t stream = 0;
   std::uint16_t device = 0;
   bool in_graph = false;
-  bool given_up = false;  ///< It was still running when its buffer was taken by force.
+  bool serialized = false;  ///< It was recorded while counting.
+  bool given_up = false;    ///< It was still running when its buffer was taken by force.
   std::variant<KernelShape, Transfer> work;
 
   bool is_kernel() const { return std::holds_alternative<KernelShape>(work); }

@@ -82,6 +82,8 @@ const Driver& loaded_driver() {
   return driver;
 }
 
+bool driver_is_loaded() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
+
 int loaded_driver_version() {
   int version = 0;
   if (loaded_driver().get_version.attempt(&version) == CUDA_ERROR_STUB_LIBRARY) {

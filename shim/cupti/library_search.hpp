@@ -26,6 +26,8 @@ std::vector<std::string> cupti_candidates(const Environment& environment, int dr
 /// Loads the first usable candidate, for good. Throws `GpuError` with all that was tried.
 FoundCupti open_cupti(const Environment& environment, int driver_version);
 
+bool driver_is_loaded();
+
 /// Throws `GpuError` if this process has loaded no driver, or the toolkit's stub.
 int loaded_driver_version();
 

@@ -116,8 +116,6 @@ void Meter::discard() {
   if (hardware_) hardware_->discard();
 }
 
-void Meter::give_up_hardware() { hardware_.reset(); }
-
 CounterPlan plan_without_engines(const Config& config, const std::string& reason) {
   LiveChip chip(reason);
   return plan_counters(config, &chip);

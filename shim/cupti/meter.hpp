@@ -35,9 +35,6 @@ class Meter {
   /// Instead of `collect`, if the launch failed.
   void discard();
 
-  /// Lets other processes have the hardware counters. Only `switch_off` may follow.
-  void give_up_hardware();
-
  private:
   CounterPlan plan_;
   std::unique_ptr<SassEngine> sass_;

@@ -137,7 +137,9 @@ void RecordParser::parse_kernel(const CUpti_ActivityKernel9& kernel) {
                     .cache_executed = kernel.cacheConfig.config.executed,
                     .cache_requested = kernel.cacheConfig.config.requested};
   shape.occupancy_permille = occupancy_of(kernel, shape);
-  records_.emplace_back(common_fields(kernel, kernel.name != nullptr ? kernel.name : "")).work = shape;
+  Record& record = records_.emplace_back(common_fields(kernel, kernel.name != nullptr ? kernel.name : ""));
+  record.serialized = kernel.kind == CUPTI_ACTIVITY_KIND_KERNEL;
+  record.work = shape;
 }
 
 void RecordParser::parse_api_call(const CUpti_ActivityAPI& call) {

@@ -100,11 +100,15 @@ void Tracer::start(const Options& options) {
     for (const CUpti_ActivityKind kind : transfer_kinds) cupti.enable_activity(kind);
     record_concurrently();
   } catch (const GpuError&) {
-    stop();
-    ignore_callbacks();
-    state_->callbacks.unsubscribe();
+    abandon();
     throw;
   }
+}
+
+void Tracer::abandon() {
+  stop();
+  ignore_callbacks();
+  state_->callbacks.unsubscribe();
 }
 
 void Tracer::adopt_this_thread() { Callbacks::ignore_this_thread(); }
@@ -145,7 +149,7 @@ bool Tracer::is_subscribed() const { return state_->callbacks.is_subscribed(); }
 
 std::uint64_t Tracer::mark() const { return state_->buffers.newest_number(); }
 
-bool Tracer::delivered_up_to(std::uint64_t mark) const { return state_->buffers.all_back_up_to(mark); }
+std::uint64_t Tracer::delivered_up_to() const { return state_->buffers.all_back_up_to(); }
 
 std::size_t Tracer::bytes_held_back() const { return state_->buffers.bytes_out(); }
 

@@ -24,6 +24,9 @@ class Tracer {
   /// After a failure no listener is called. If another tool came first, CUPTI is left untouched.
   void start(const Options& options);
 
+  /// Undoes `start`.
+  void abandon();
+
   /// Keeps CUDA calls that this thread makes from now on from being reported: it is the shim's own.
   static void adopt_this_thread();
 
@@ -47,9 +50,9 @@ class Tracer {
   /// False once another tool has shut CUPTI down.
   bool is_subscribed() const;
 
-  /// A mark for all records begun so far, and whether those have all been delivered.
+  /// A mark for all records begun so far, and the mark up to which all have been delivered.
   std::uint64_t mark() const;
-  bool delivered_up_to(std::uint64_t mark) const;
+  std::uint64_t delivered_up_to() const;
   std::size_t bytes_held_back() const;
 
  private:

@@ -39,6 +39,11 @@ struct Settings {
   /// What all ranks would say alike is left to the first one that is profiled.
   bool speaks_for_the_job() const { return rank() == (config.ranks ? config.ranks->lowest() : 0); }
 
+  /// The same for what is said of counting.
+  bool speaks_for_counting() const {
+    return config.counter_ranks ? rank() == config.counter_ranks->lowest() : speaks_for_the_job();
+  }
+
   Layout layout(std::vector<std::string> counters) const {
     return make_layout(format, config.columns, std::move(counters), strict);
   }

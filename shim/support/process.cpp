@@ -1,6 +1,9 @@
 #include "shim/support/process.hpp"
 
 #include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
 
 #include "shim/support/file.hpp"
 #include "shim/support/text.hpp"
@@ -49,6 +52,11 @@ bool started_with(pid_t pid, const std::string& assignment) {
 std::string host_name() {
   utsname names{};
   return uname(&names) == 0 && names.nodename[0] != '\0' ? names.nodename : "localhost";
+}
+
+std::string working_directory() {
+  std::array<char, 4096> path{};
+  return getcwd(path.data(), path.size()) != nullptr ? path.data() : "";
 }
 
 }  // namespace cuprofile

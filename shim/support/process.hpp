@@ -27,4 +27,7 @@ bool started_with(pid_t pid, const std::string& assignment);
 
 std::string host_name();
 
+/// Empty if it has been removed.
+std::string working_directory();
+
 }  // namespace cuprofile

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "shim/capture/context.hpp"
+#include "shim/capture/kernels.hpp"
+#include "shim/capture/nvtx_ranges.hpp"
+#include "shim/counters/evaluate.hpp"
+#include "shim/support/clock.hpp"
+
+namespace cuprofile {
+
+/// The counters of one launch. Those of a long kernel arrive after its call has returned.
+struct Counts {
+  enum class State : std::uint8_t {
+    pending,
+    ready,
+    failed,
+    disturbed,  ///< A copy could not wait for it, and would be in its hardware counters.
+  };
+
+  std::atomic<State> state{State::pending};
+  Measurement measurement;  ///< Set before `state` is ready.
+};
+
+/// The host's half of a row: a driver call that gave the GPU work. Or one that started or stopped profiling.
+struct Call {
+  CallKind kind = CallKind::other;
+  bool muted = false;  ///< Its records give no rows.
+  Uncounted uncounted = Uncounted::error;
+  std::uint32_t correlation = 0;
+  Time start;
+  Time end;
+  Context* context = nullptr;  ///< The calling thread's, if it had a known one.
+  const Kernel* kernel = nullptr;
+  std::shared_ptr<Counts> counts;
+  std::shared_ptr<const OpenRanges> ranges;
+};
+
+constexpr bool gives_work(CallKind kind) {
+  return kind == CallKind::kernel || kind == CallKind::graph || kind == CallKind::transfer ||
+         kind == CallKind::readback;
+}
+
+/// Adds `change` to what the call's context is owed.
+inline void owe(const Call& call, std::int64_t change) {
+  if (call.context == nullptr || call.muted || !gives_work(call.kind)) return;
+  call.context->owed.of(call.kind == CallKind::kernel).fetch_add(change, std::memory_order_relaxed);
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+
+#include "shim/cupti/tracer.hpp"
+#include "shim/log/messages.hpp"
+#include "shim/support/turnstile.hpp"
+
+namespace cuprofile {
+
+/// Fetches records from CUPTI while the job runs. It has a thread of its own, apart from the writer's, so
+/// that a stalled file system cannot make CUPTI's memory grow.
+class Collector {
+ public:
+  Collector(Tracer& tracer, Turnstile& flushes, Messages& messages)
+      : tracer_(tracer), flushes_(flushes), messages_(messages) {}
+
+  void collect();
+
+  /// At exit: gives up what has not finished.
+  void collect_by_force();
+
+  /// For any thread.
+  bool was_shut_out() const { return shut_out_; }
+
+ private:
+  void flush(bool by_force);
+  bool is_held_up(Time now);
+
+  Tracer& tracer_;
+  Turnstile& flushes_;
+  Messages& messages_;
+  std::atomic<bool> shut_out_{false};
+  std::uint64_t delivered_ = 0;
+  Time last_delivery_ = Clock::now();
+};
+
+}  // namespace cuprofile

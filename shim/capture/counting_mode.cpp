@@ -1,0 +1,33 @@
+#include "shim/capture/counting_mode.hpp"
+
+#include "shim/support/text.hpp"
+
+namespace cuprofile {
+
+void CountingMode::count(Meter& meter) {
+  if (meter_ == &meter) return;
+  if (meter_ != nullptr) meter_->switch_off();
+  meter_ = &meter;
+  tracer_.record_serially();
+  meter.switch_on();
+}
+
+void CountingMode::trace() {
+  constexpr int attempts = 3;
+  for (int attempt = 1; meter_ != nullptr; ++attempt) {
+    try {
+      meter_->switch_off();
+      tracer_.record_concurrently();
+      meter_ = nullptr;
+    } catch (const GpuError& error) {
+      if (attempt < attempts) continue;
+      tracer_.stop();
+      meter_ = nullptr;
+      lost_ = true;
+      messages_.say(
+          concat("the log ends here, as CUPTI cannot go back from counting to timing: ", error.what()));
+    }
+  }
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+
+#include "shim/cupti/meter.hpp"
+#include "shim/cupti/tracer.hpp"
+#include "shim/log/messages.hpp"
+
+namespace cuprofile {
+
+/// The process is either tracing, with kernels that overlap, or counting in one context. A switch costs more
+/// than a counted launch, so it is made only when the next launch needs the other mode. No flush may run
+/// meanwhile.
+class CountingMode {
+ public:
+  CountingMode(Tracer& tracer, Messages& messages) : tracer_(tracer), messages_(messages) {}
+
+  /// Null while tracing.
+  const Meter* meter() const { return meter_; }
+
+  /// Throws `GpuError`, and `trace` must follow.
+  void count(Meter& meter);
+
+  /// If there is no way back, recording ends: the times would be those of instrumented kernels.
+  void trace();
+
+  /// For any thread.
+  bool tracing_is_lost() const { return lost_; }
+
+ private:
+  Tracer& tracer_;
+  Messages& messages_;
+  Meter* meter_ = nullptr;
+  std::atomic<bool> lost_{false};
+};
+
+}  // namespace cuprofile

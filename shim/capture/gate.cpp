@@ -1,0 +1,273 @@
+#include "shim/capture/gate.hpp"
+
+#include <thread>
+
+#include "shim/log/escape.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+/// For earlier work, while none of it finishes. It may be waiting for the very launch that waits for it.
+constexpr Duration patience_with_work = 2s;
+/// Enough to learn that the GPU is idle.
+constexpr Duration no_patience = 500us;
+/// For a counted kernel, inside its launch. It may be waiting for what the host does next.
+constexpr Duration patience_in_launch = 10ms;
+constexpr Duration suspect_after = 5s;
+
+/// False if `patience` passes without `condition`, and without a change of `progress`.
+template <class Condition>
+bool wait_for(Condition condition, std::optional<Duration> patience,
+              const std::atomic<std::uint64_t>* progress) {
+  constexpr Duration spinning = 200us;
+  if (condition()) return true;
+  const Time began = Clock::now();
+  Time last_change = began;
+  for (std::uint64_t seen = progress != nullptr ? progress->load() : 0; !condition();) {
+    const Time now = Clock::now();
+    if (progress != nullptr && *progress != seen) {
+      seen = *progress;
+      last_change = now;
+    }
+    if (patience && now - last_change >= *patience) return false;
+    if (now - began > spinning) std::this_thread::sleep_for(std::min<Duration>((now - began) / 50, 1ms));
+  }
+  return true;
+}
+
+}  // namespace
+
+Gate::Gate(const Settings& settings, const Cupti& cupti, Tracer& tracer, Turnstile& flushes,
+           const std::atomic<std::uint64_t>& progress, Messages& messages, Time start)
+    : settings_(settings),
+      cupti_(cupti),
+      tracer_(tracer),
+      flushes_(flushes),
+      progress_(progress),
+      messages_(messages),
+      copies_disturb_(plan_counters(settings.config).sass_metrics.empty()),
+      mode_(tracer, messages),
+      sampler_(settings.config.counter_sample, settings.config.counter_budget_percent, start) {}
+
+CounterPlan Gate::prepare(Context& context) {
+  if (!tracer_.counting_refused().empty())
+    return plan_without_engines(settings_.config, tracer_.counting_refused());
+  const Turnstile::Turn turn = turns_.take();
+  const Turnstile::Turn no_flush = flushes_.take();
+  const Time began = Clock::now();
+  auto meter =
+      std::make_unique<Meter>(cupti_, settings_.config, context.handle, context.device.index, captures_ == 0);
+  CounterPlan plan = meter->plan();
+  if (plan.measures())
+    stations_.emplace(&context, Station{std::move(meter), Fence(context.handle), passages_});
+  charge(nullptr, began);
+  return plan;
+}
+
+void Gate::context_ending(Context& context) {
+  // The driver holds locks here that the thread with the turn may want.
+  const Turnstile::Turn turn = turns_.take(patience_with_work);
+  Station* station = turn ? station_of(&context) : nullptr;
+  if (station == nullptr) return;
+  if (launch_.station == station) end_launch(Counts::State::failed);
+  if (mode_.meter() == station->meter.get()) mode_.trace();
+  stations_.erase(&context);
+}
+
+Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
+  Ticket ticket;
+  const bool is_copy = call.kind == CallKind::transfer || call.kind == CallKind::readback;
+  if (call.kind == CallKind::end_capture || (is_copy && !copies_disturb_)) return ticket;
+  // A counted kernel may be waiting for this copy, and the runtime releases its context at exit.
+  const bool may_wait = !is_copy && call.kind != CallKind::release;
+  Turnstile::Turn turn = may_wait ? turns_.take() : turns_.take(patience_with_work);
+  if (!turn) {
+    if (is_copy) intruded_ = true;
+    return ticket;
+  }
+
+  if (kernel != nullptr) {
+    Station* station = station_of(call.context);
+    std::optional<Uncounted> reason = reason_not_to_count(call, *kernel, station);
+    if (!reason) reason = wait_until_alone(*station, *kernel);
+    if (!reason && begin_counting(*station, *kernel, ticket)) {
+      ticket.turn = std::move(turn);
+      return ticket;
+    }
+    ticket.uncounted = reason.value_or(Uncounted::error);
+  }
+  if (is_copy) {
+    if (!finish_launch(patience_with_work, false)) intruded_ = true;
+  } else {
+    resume_tracing(may_wait ? std::nullopt : std::optional(patience_with_work));
+  }
+  let_pass(call, kernel, ticket);
+  return ticket;
+}
+
+std::shared_ptr<Counts> Gate::leave(Ticket& ticket, CallKind kind, CallResult result) {
+  if (kind == CallKind::begin_capture && result != CallResult::succeeded) --captures_;
+  if (kind == CallKind::end_capture && result != CallResult::failed && captures_ > 0) --captures_;
+  if (!ticket.turn) return nullptr;
+
+  std::shared_ptr<Counts> counts = launch_.counts;
+  Station& station = *launch_.station;
+  try {
+    station.meter->after_launch();
+    if (result == CallResult::succeeded) {
+      station.fence.place();
+      finish_launch(patience_in_launch, true);
+      return counts;
+    }
+    station.meter->discard();
+  } catch (const GpuError& error) {
+    give_up(station, error);
+  }
+  end_launch(Counts::State::failed);
+  return counts;
+}
+
+void Gate::poll() {
+  if (running_ == nullptr) return;
+  if (const Turnstile::Turn turn = turns_.take(Duration{})) finish_launch(Duration{}, false);
+}
+
+void Gate::watch(Time now) {
+  const Kernel* kernel = running_;
+  if (kernel == nullptr || now - running_since_.load() < suspect_after) return;
+  messages_.say(
+      concat("the counted kernel ", printable(demangle(kernel->name), 300), " has run for over ",
+             whole_seconds(suspect_after),
+             " s, and no other kernel can start beside it. If it waits for one, the job is deadlocked: "
+             "the config line '",
+             line_that_skips(kernel->name), "' leaves it uncounted"));
+}
+
+bool Gate::close() {
+  closed_ = true;
+  const Turnstile::Turn turn = turns_.take(patience_in_launch);
+  return turn && resume_tracing(Duration{});
+}
+
+Gate::Station* Gate::station_of(const Context* context) {
+  const auto found = stations_.find(context);
+  return found != stations_.end() ? &found->second : nullptr;
+}
+
+std::optional<Uncounted> Gate::reason_not_to_count(const Call& call, Kernel& kernel, Station* station) {
+  if (!kernel.selection) kernel.selection = select_kernel(kernel.name, settings_.config);
+  if (kernel.selection->excluded) return kernel.selection->excluded;
+  if (station == nullptr || station->broken || mode_.tracing_is_lost()) return Uncounted::error;
+  if (call.muted || !call.context->takes_rows) return Uncounted::filtered;
+  if (closed_) return Uncounted::not_alone;
+  if (captures_ > 0) return Uncounted::capture;
+  if (!sampler_.wants(kernel.history, Clock::now())) return Uncounted::sampling;
+  return std::nullopt;
+}
+
+std::optional<Uncounted> Gate::wait_until_alone(Station& station, Kernel& kernel) {
+  finish_launch(std::nullopt, false);
+  if (station.broken) return Uncounted::error;
+  if (station.idle_since_passage == passages_ && passing_ == 0) return std::nullopt;
+  const bool patient = !station.behind_waiter && !kernel.impatient;
+  const auto wait = [&](auto condition) {
+    return patient ? wait_for(condition, patience_with_work, &progress_)
+                   : wait_for(condition, no_patience, nullptr);
+  };
+  try {
+    // An open fence is one that an earlier launch has waited for in vain.
+    if (!station.fence.passed() || (!patient && !Fence::can_poll())) return Uncounted::not_alone;
+    if (wait([this] { return passing_ == 0; })) {
+      station.fence.place();
+      if (wait([&] { return station.fence.passed(); })) {
+        station.idle_since_passage = passages_;
+        station.behind_waiter = false;
+        return std::nullopt;
+      }
+    }
+  } catch (const GpuError& error) {
+    give_up(station, error);
+    return Uncounted::error;
+  }
+  kernel.impatient = kernel.impatient || patient;
+  return Uncounted::not_alone;
+}
+
+bool Gate::begin_counting(Station& station, Kernel& kernel, Ticket& ticket) {
+  Turnstile::Turn no_flush = flushes_.take();
+  const Time began = Clock::now();
+  auto counts = std::make_shared<Counts>();
+  try {
+    mode_.count(*station.meter);
+    station.meter->before_launch();
+  } catch (const GpuError& error) {
+    give_up(station, error);
+    return false;
+  }
+  launch_ = {&station, &kernel, std::move(counts), began};
+  intruded_ = false;
+  running_since_ = began;
+  running_ = &kernel;
+  ticket.no_flush = std::move(no_flush);
+  return true;
+}
+
+void Gate::let_pass(const Call& call, const Kernel* kernel, Ticket& ticket) {
+  if (call.kind == CallKind::begin_capture) ++captures_;
+  const bool communicates = kernel != nullptr && kernel->selection && kernel->selection->communicates;
+  graphs_may_communicate_ = graphs_may_communicate_ || communicates;
+  const bool may_wait_for_outside = communicates || call.kind == CallKind::stream_wait ||
+                                    (call.kind == CallKind::graph && graphs_may_communicate_);
+  if (Station* station = may_wait_for_outside ? station_of(call.context) : nullptr)
+    station->behind_waiter = true;
+  ++passages_;
+  ++passing_;
+  ticket.passing.reset(&passing_);
+}
+
+bool Gate::finish_launch(std::optional<Duration> patience, bool has_flush_turn) {
+  if (launch_.station == nullptr) return true;
+  Station& station = *launch_.station;
+  try {
+    if (!wait_for([&] { return station.fence.passed(); }, patience, nullptr)) return false;
+    const Turnstile::Turn no_flush = has_flush_turn ? nullptr : flushes_.take();
+    launch_.counts->measurement = station.meter->collect(settings_.config.source_lines);
+    Sampler::counted(launch_.kernel->history);
+    end_launch(intruded_ ? Counts::State::disturbed : Counts::State::ready);
+  } catch (const GpuError& error) {
+    give_up(station, error);
+    end_launch(Counts::State::failed);
+  }
+  return true;
+}
+
+void Gate::end_launch(Counts::State state) {
+  launch_.counts->state = state;
+  running_ = nullptr;
+  last_counted_ = launch_.kernel;
+  charge(&launch_.kernel->history, launch_.began);
+  launch_ = {};
+}
+
+bool Gate::resume_tracing(std::optional<Duration> patience) {
+  if (mode_.meter() == nullptr) return true;
+  if (!finish_launch(patience, false)) return false;
+  const Turnstile::Turn no_flush = flushes_.take();
+  const Time began = Clock::now();
+  mode_.trace();
+  charge(last_counted_ != nullptr ? &last_counted_->history : nullptr, began);
+  return true;
+}
+
+void Gate::give_up(Station& station, const GpuError& error) {
+  station.broken = true;
+  messages_.say(concat("counting ends here and timings go on: ", error.what()));
+}
+
+void Gate::charge(Sampler::History* kernel, Time since) {
+  sampler_.charge(kernel, Clock::now() - since);
+  time_spent_.store(sampler_.spent(), std::memory_order_relaxed);
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+
+#include "shim/capture/call.hpp"
+#include "shim/capture/counting_mode.hpp"
+#include "shim/cupti/fence.hpp"
+#include "shim/settings/settings.hpp"
+#include "shim/support/turnstile.hpp"
+
+namespace cuprofile {
+
+/// Every launch passes here when there are counters, and is either counted, alone, or let through to run
+/// uninstrumented beside others. Counts belong to a context and the kind of kernel record to the process, so
+/// there is one gate for all threads and contexts.
+///
+/// Lock order: a turn at the gate, then the turn to flush.
+class Gate {
+  struct Leave {
+    void operator()(std::atomic<unsigned>* passing) const { --*passing; }
+  };
+
+ public:
+  /// What a call holds until it has returned.
+  struct Ticket {
+    Turnstile::Turn turn;  ///< For a counted launch, with the next.
+    Turnstile::Turn no_flush;
+    std::unique_ptr<std::atomic<unsigned>, Leave> passing;
+    Uncounted uncounted = Uncounted::error;
+  };
+
+  /// `progress` grows while the GPU finishes work.
+  Gate(const Settings& settings, const Cupti& cupti, Tracer& tracer, Turnstile& flushes,
+       const std::atomic<std::uint64_t>& progress, Messages& messages, Time start);
+
+  /// At a context's first work: the plan that its GPU allows. It can take a second.
+  CounterPlan prepare(Context& context);
+  void context_ending(Context& context);
+
+  Ticket enter(const Call& call, Kernel* kernel);
+
+  /// The counts of a counted launch, which may still be pending.
+  std::shared_ptr<Counts> leave(Ticket& ticket, CallKind kind, CallResult result);
+
+  /// Collects a long kernel's counts once it has finished. From the shim's own thread, like the next two.
+  void poll();
+
+  /// Names a counted kernel that does not come back. It never blocks.
+  void watch(Time now);
+
+  /// At exit. True once nothing is being counted.
+  bool close();
+
+  Duration time_spent() const { return time_spent_; }
+  bool tracing_is_lost() const { return mode_.tracing_is_lost(); }
+
+ private:
+  struct Station {
+    std::unique_ptr<Meter> meter;
+    Fence fence;
+    std::uint64_t idle_since_passage = 0;  ///< It has no unfinished work if this is `passages_`.
+    bool behind_waiter = false;            ///< Its unfinished work may wait for something outside.
+    bool broken = false;
+  };
+
+  struct Launch {
+    Station* station = nullptr;
+    Kernel* kernel = nullptr;
+    std::shared_ptr<Counts> counts;
+    Time began;
+  };
+
+  Station* station_of(const Context* context);
+  std::optional<Uncounted> reason_not_to_count(const Call& call, Kernel& kernel, Station* station);
+  std::optional<Uncounted> wait_until_alone(Station& station, Kernel& kernel);
+  bool begin_counting(Station& station, Kernel& kernel, Ticket& ticket);
+  void let_pass(const Call& call, const Kernel* kernel, Ticket& ticket);
+  bool finish_launch(std::optional<Duration> patience, bool has_flush_turn);
+  void end_launch(Counts::State state);
+  bool resume_tracing(std::optional<Duration> patience);
+  void give_up(Station& station, const GpuError& error);
+  void charge(Sampler::History* kernel, Time since);
+
+  const Settings& settings_;
+  const Cupti& cupti_;
+  const Tracer& tracer_;
+  Turnstile& flushes_;
+  const std::atomic<std::uint64_t>& progress_;
+  Messages& messages_;
+  const bool copies_disturb_;
+
+  Turnstile turns_;
+  std::atomic<unsigned> passing_{0};
+  std::atomic<int> captures_{0};
+  std::atomic<bool> closed_{false};
+  std::atomic<bool> intruded_{false};
+  std::atomic<const Kernel*> running_{nullptr};
+  std::atomic<Time> running_since_{};
+  std::atomic<Duration> time_spent_{};
+
+  // These belong to the thread that has its turn.
+  CountingMode mode_;
+  Sampler sampler_;
+  std::map<const Context*, Station> stations_;
+  Launch launch_;
+  Kernel* last_counted_ = nullptr;
+  std::uint64_t passages_ = 0;
+  bool graphs_may_communicate_ = false;
+};
+
+}  // namespace cuprofile

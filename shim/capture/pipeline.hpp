@@ -1,0 +1,51 @@
+#pragma once
+
+#include "shim/capture/collector.hpp"
+#include "shim/capture/gate.hpp"
+#include "shim/capture/writer.hpp"
+#include "shim/support/worker.hpp"
+
+namespace cuprofile {
+
+/// The way from CUPTI to the disk, and the two threads that work it. It is never destroyed.
+///
+///     application's threads -> CallQueue --------------+
+///     CUPTI -> Collector (thread) -> RecordQueue -> Writer (thread) -> logs
+class Pipeline {
+ public:
+  /// `gate` is null without counters.
+  Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tracer& tracer, Turnstile& flushes,
+           Gate* gate);
+
+  /// Throws if the threads cannot be started.
+  void start();
+
+  CallQueue& calls() { return calls_; }
+  void wake_writer() { writing_.wake(); }
+
+  /// Brings all finished work to disk. False if that took until `deadline`.
+  bool catch_up(Time deadline);
+
+  /// At exit: waits a little for running kernels, and ends the logs. Afterwards the threads leave CUPTI
+  /// alone, which is about to be torn down, unless this is called again.
+  void finish();
+
+ private:
+  void collect();
+  Writer::Status status() const;
+
+  const Run& run_;
+  RecordQueue& records_;
+  Tracer& tracer_;
+  Gate* gate_;
+  CallQueue calls_;
+  Collector collector_;
+  Writer writer_;
+  Worker collecting_;
+  Worker writing_;
+  std::atomic<bool> gate_is_closed_{false};
+  std::optional<Time> exit_deadline_;
+  mutable std::optional<std::string> cut_off_;
+};
+
+}  // namespace cuprofile

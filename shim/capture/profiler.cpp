@@ -1,0 +1,215 @@
+#include "shim/capture/profiler.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "shim/capture/announcements.hpp"
+#include "shim/support/per_thread.hpp"
+#include "shim/support/process.hpp"
+#include "shim/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+// Pool workers leave by `_exit`, often straight after their first results. So a process's first few waits for
+// the GPU also wait for the writer, which takes about half a millisecond.
+constexpr int early_saves = 32;
+constexpr Duration patience_for_save = 500ms;
+
+ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int driver_version) {
+  const pid_t pid = getpid();
+  const Launcher& launcher = settings.launcher;
+  const std::optional<NumberSet>& ranks = settings.config.ranks;
+  return {.owner = {identify_run(launcher, process_environment), launcher.job, launcher.restart, host_name(),
+                    pid, inspect_process(pid).value_or(ProcessInfo{}).started},
+          .launcher = launcher,
+          .profiled_ranks = ranks ? std::optional(ranks->text()) : std::nullopt,
+          .command = command_line(pid),
+          .started_ns = unix_ns(),
+          .driver_version = driver_version,
+          .cupti_version = cupti.version,
+          .cupti_path = cupti.path};
+}
+
+}  // namespace
+
+struct Profiler::Thread {
+  std::shared_ptr<CallQueue::Lane> lane;
+  KernelCache kernels;
+  Context* last_context = nullptr;
+
+  bool in_call = false;
+  bool captured = false;
+  Call call;
+  Gate::Ticket ticket;
+};
+
+Profiler::Profiler(Settings settings, Messages& messages, FoundCupti cupti, int driver_version,
+                   void (*on_late_work)())
+    : settings_(std::move(settings)),
+      messages_(messages),
+      cupti_(std::move(cupti)),
+      facts_(gather_facts(settings_, cupti_, driver_version)),
+      sources_(*cupti_.functions),
+      run_{settings_, messages, facts_, sources_, Clock::now(), working_directory()},
+      configured_plan_(plan_counters(settings_.config)),
+      contexts_(settings_.config.devices),
+      records_(kernels_, contexts_, [this] { pipeline_.wake_writer(); }),
+      tracer_(*cupti_.functions, *this, records_),
+      gate_(configured_plan_.measures() && settings_.counts_on_this_rank()
+                ? std::make_unique<Gate>(settings_, *cupti_.functions, tracer_, flushes_, records_.received(),
+                                         messages, run_.start)
+                : nullptr),
+      pipeline_(run_, contexts_, records_, tracer_, flushes_, gate_.get()),
+      paused_(!settings_.config.enable_on_start),
+      saves_left_(early_saves),
+      on_late_work_(on_late_work) {}
+
+void Profiler::start() {
+  const bool counts = gate_ != nullptr;
+  tracer_.start({counts, counts && settings_.config.source_lines, settings_.config.api_trace});
+  try {
+    pipeline_.start();
+  } catch (const std::exception&) {
+    tracer_.abandon();
+    throw;
+  }
+}
+
+void Profiler::finish() {
+  exiting_thread_ = &PerThread<Thread>::get();
+  if (settings_.config.nvtx) {
+    NvtxRanges::instance().end_all_of_this_thread();
+    if (!NvtxRanges::instance().has_seen_ranges()) announce_no_ranges(settings_, messages_);
+  }
+  pipeline_.finish();
+  finished_ = true;
+}
+
+Turnstile::Turn Profiler::hold_flushes() { return flushes_.take(200ms); }
+
+void Profiler::context_created(ContextHandle handle, std::uint32_t id, const DeviceInfo& device) {
+  contexts_.add(id, handle, device);
+}
+
+void Profiler::context_ending(std::uint32_t id) {
+  Context* context = contexts_.find(id);
+  if (context == nullptr) return;
+  if (gate_) gate_->context_ending(*context);
+  context->destroyed = true;
+}
+
+void Profiler::call_begins(const DriverCall& driver_call) {
+  Thread& thread = PerThread<Thread>::get();
+  const CallKind kind = driver_call.kind;
+  if (thread.in_call || kind == CallKind::synchronize) return;
+  if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
+
+  Call& call = thread.call;
+  call = {.kind = kind, .uncounted = Uncounted::filtered, .correlation = driver_call.correlation};
+  call.context = context_of(thread, driver_call.context_id);
+  if (call.context != nullptr && !call.context->working &&
+      (gives_work(kind) || kind == CallKind::begin_capture)) {
+    begin_work_in(*call.context);
+  }
+  Kernel* kernel = nullptr;
+  if (kind == CallKind::kernel) {
+    kernel =
+        &thread.kernels.find(driver_call.kernel_name != nullptr ? driver_call.kernel_name : "", kernels_);
+    if (!kernel->launched.load(std::memory_order_relaxed)) kernel->launched = true;
+    call.kernel = kernel;
+  }
+  if (gives_work(kind)) {
+    call.muted = is_muted(thread, call.context);
+    if (settings_.config.nvtx) call.ranges = NvtxRanges::open_on_this_thread();
+  }
+  if (gate_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop) {
+    thread.ticket = gate_->enter(call, kernel);
+    call.uncounted = thread.ticket.uncounted;
+  }
+  thread.in_call = true;
+  thread.captured = false;
+  call.start = Clock::now();  // After the gate: waiting there is not the call's own time.
+  if (gives_work(kind)) thread.lane->begin(call);
+}
+
+void Profiler::call_captured() {
+  if (Thread* thread = PerThread<Thread>::find()) thread->captured = true;
+}
+
+void Profiler::call_ends(const DriverCall& driver_call, CallResult result) {
+  Thread& thread = PerThread<Thread>::get();
+  const CallKind kind = driver_call.kind;
+  if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
+  if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
+    save_rows_so_far();
+  }
+}
+
+void Profiler::end_call(Thread& thread, CallResult result) {
+  Call& call = thread.call;
+  call.end = Clock::now();
+  thread.in_call = false;
+  // Held until the call is in its lane, so that a counted launch's record cannot come first.
+  Gate::Ticket ticket = std::move(thread.ticket);
+  if (gate_) call.counts = gate_->leave(ticket, call.kind, result);
+  const bool counted = call.counts != nullptr;
+
+  const bool toggles = call.kind == CallKind::profiler_start || call.kind == CallKind::profiler_stop;
+  if (result != CallResult::succeeded || thread.captured || !(toggles || gives_work(call.kind))) {
+    call.ranges.reset();
+    return thread.lane->end_without_work();
+  }
+  if (toggles) paused_ = call.kind == CallKind::profiler_stop;
+  if (!toggles && !call.muted && !has_unsaved_work_.load(std::memory_order_relaxed)) has_unsaved_work_ = true;
+  const bool slowed = counted && !call.context->plan.sass_metrics.empty();
+  thread.lane->end(std::move(call));
+  ticket = {};
+
+  if (slowed && !slowing_said_ && !slowing_said_.exchange(true)) announce_slowing(settings_, messages_);
+  if (exiting_thread_.load(std::memory_order_relaxed) == &thread && std::exchange(finished_, false))
+    on_late_work_();
+}
+
+void Profiler::module_loaded(std::string_view cubin) { sources_.add_module(cubin); }
+
+void Profiler::trouble(const char* what) noexcept {
+  try {
+    messages_.say(concat("rows or cells may be missing: ", what));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no memory even for that.
+  }
+}
+
+Context* Profiler::context_of(Thread& thread, std::uint32_t id) {
+  Context*& last = thread.last_context;
+  if (last == nullptr || last->id != id || last->destroyed) last = contexts_.find(id);
+  return last;
+}
+
+void Profiler::begin_work_in(Context& context) {
+  const std::lock_guard lock(preparing_);
+  if (context.working) return;
+  const bool can_count = gate_ && context.profiled && context.handle != nullptr && exiting_thread_ == nullptr;
+  context.plan = can_count ? gate_->prepare(context) : configured_plan_;
+  announce_refusals(context.plan, messages_);
+  context.working = true;
+  pipeline_.wake_writer();
+}
+
+bool Profiler::is_muted(const Thread& thread, const Context* context) {
+  const Thread* exiting = exiting_thread_.load(std::memory_order_relaxed);
+  if (exiting != nullptr && exiting != &thread) {
+    messages_.say("other threads went on launching while the process exited; that work has no rows", false);
+    return true;
+  }
+  return paused_.load(std::memory_order_relaxed) || (context != nullptr && !context->profiled);
+}
+
+void Profiler::save_rows_so_far() {
+  if (saves_left_ <= 0 || exiting_thread_ != nullptr || !has_unsaved_work_.exchange(false)) return;
+  --saves_left_;
+  if (!pipeline_.catch_up(Clock::now() + patience_for_save)) saves_left_ = 0;
+}
+
+}  // namespace cuprofile

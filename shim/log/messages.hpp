@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cuprofile {
+
+/// One line on stderr. It raises no signal, and is dropped rather than wait for a full pipe.
+void print_message(const std::string& text, std::optional<unsigned> rank = std::nullopt);
+
+/// All that the shim has to say. Each text is said once and kept for the notes. For any thread.
+class Messages {
+ public:
+  explicit Messages(std::optional<unsigned> rank) : rank_(rank) {}
+
+  /// Without `aloud` it goes to the notes alone.
+  void say(const std::string& text, bool aloud = true);
+
+  /// For when stderr is the log's own file.
+  void keep_off_stderr() { silent_ = true; }
+
+  std::vector<std::string> all() const;
+  std::size_t count() const;
+
+ private:
+  std::optional<unsigned> rank_;
+  std::atomic<bool> silent_{false};
+  mutable std::mutex mutex_;
+  std::vector<std::string> said_;
+};
+
+}  // namespace cuprofile
