@@ -30,6 +30,8 @@ endfunction()
 add_subdirectory(fake)
 add_subdirectory(unit)
 add_subdirectory(viewer)
+add_subdirectory(gpu)
+add_subdirectory(bench)
 
 # The command.
 add_subdirectory(check)

@@ -1,0 +1,180 @@
+// The values of counters. These need the GPU to themselves: only one process gets its hardware counters.
+
+#include "shim/counters/catalog.hpp"
+#include "shim/support/text.hpp"
+#include "tests/gpu/gpu_job.hpp"
+
+namespace cuprofile::test {
+namespace {
+
+struct Expected {
+  const char* kernel;
+  const char* counter;
+  const char* value;
+};
+
+/// For 1,024 blocks of 256 threads.
+constexpr Expected table[] = {
+    {"copy_float", "gld_coherent", "32768"},
+    {"copy_float", "gld_incoherent", "0"},
+    {"copy_float", "gst_coherent", "32768"},
+    {"copy_float", "gst_incoherent", "0"},
+    {"copy_float", "cta_launched", "1024"},
+    {"copy_float4", "gld_coherent", "131072"},
+    {"copy_float4", "gld_incoherent", "0"},
+    {"copy_float4", "gst_incoherent", "0"},
+    {"copy_char", "gld_coherent", "8192"},
+    {"copy_char", "gld_incoherent", "0"},
+    {"copy_char", "gst_incoherent", "0"},
+    {"load_strided", "gld_incoherent", "229376"},
+    {"empty", "gld_incoherent", "0"},
+    {"empty", "gld_coherent", "0"},
+    {"store_strided", "gst_incoherent", "229376"},
+    {"load_shifted", "gld_incoherent", "8192"},
+    {"load_uniform", "gld_coherent", "8192"},
+    {"load_uniform", "gld_incoherent", "0"},
+    {"atomics", "gld_incoherent", "0"},
+    {"atomics", "gst_incoherent", "0"},
+    {"branch_by_lane", "divergent_branch", "8192"},
+    {"branch_by_warp", "divergent_branch", "0"},
+    {"shared_conflicts", "warp_serialize", "507904"},
+    {"shared_clean", "warp_serialize", "0"},
+    {"constant_by_lane", "warp_serialize", "253952"},
+    {"local_array", "local_store", "524288"},
+    {"local_array", "local_load", "8192"},
+    {"load_strided", "gld_request", "8192"},
+    {"load_strided", "gst_request", "8192"},
+    {"load_strided", "gld_total", "262144"},
+    {"load_strided", "warps_launched", "8192"},
+    {"load_strided", "threads_launched", "262144"},
+    {"copy_char", "gld_inst_8bit", "262144"},
+    {"shared_conflicts", "shared_load", "8192"},
+    {"shared_conflicts", "shared_store", "8192"},
+    {"shared_conflicts", "l1_shared_bank_conflict", "507904"},
+    {"shared_conflicts", "shared_load_replay", "253952"},
+    {"constant_by_lane", "constant_serialize", "253952"},
+    {"atomics", "gred_count", "8192"},
+};
+
+Log check_table(const std::string& options) {
+  const GpuJob job(options);
+  job.run(scenario("table"));
+  Log log = job.log();
+  INFO(options, "\n", log.notes.all_below("messages"));
+  CHECK(log.warnings == Strings{});
+  CHECK(log.size() == 15);
+  for (const Expected& expected : table) {
+    if (!is_among(expected.counter, log.columns)) continue;
+    INFO(std::string(expected.kernel), " ", std::string(expected.counter));
+    CHECK(cell(log, expected.kernel, expected.counter) == expected.value);
+  }
+  return log;
+}
+
+TEST_SUITE("alone" * doctest::skip(no_gpu())) {
+  TEST_CASE("the old counters, four at a time") {
+    check_table(coalescing);
+    check_table("local_load;local_store;branch;divergent_branch");
+    check_table("instructions;warp_serialize;cta_launched;gld_incoherent");
+  }
+
+  TEST_CASE("all eleven from one run") {
+    const Log log = check_table(
+        "counterlimit 11;" + coalescing +
+        ";local_load;local_store;branch;divergent_branch;instructions;warp_serialize;cta_launched");
+    CHECK(log.notes.number("counted") == 15);
+  }
+
+  TEST_CASE("every SASS counter exists") {
+    std::string options = "counterlimit 100";
+    for (const CounterInfo& counter : counter_catalog()) {
+      if (!counter.uses_hardware() || counter.beside_sass) options += concat(";", counter.name);
+    }
+    check_table(options);
+  }
+
+  TEST_CASE("instructions and branch agree with Nsight Compute" *
+            doctest::skip(no_gpu() || !on_path("ncu"))) {
+    const GpuJob job("instructions;branch");
+    job.run(scenario("table"));
+    const Log log = job.log();
+    const std::string theirs =
+        job.run_bare({"ncu", "--clock-control", "none", "--csv", "--page", "raw", "--print-units", "base",
+                      "--metrics", "smsp__sass_inst_executed.sum,smsp__sass_inst_executed_op_branch.sum",
+                      scenario("table")[0], "table"})
+            .out;
+    long compared = 0;
+    for (std::string line : lines_of(theirs)) {
+      std::erase(line, ',');  // Between cells, and between thousands.
+      const std::vector<std::string_view> cells = split(line, "\"");
+      for (const std::string& method : log.methods()) {
+        if (!is_among(method, cells)) continue;
+        INFO(method);
+        CHECK(cell(log, method, "instructions") == cells[cells.size() - 2]);
+        CHECK(cell(log, method, "branch") == cells.back());
+        ++compared;
+      }
+    }
+    CHECK_MESSAGE(compared == 15, theirs);
+  }
+
+  TEST_CASE("hardware counters come with true times") {
+    const GpuJob job("sm__cycles_elapsed.max;gpu__time_duration.sum;active_cycles;active_warps");
+    CHECK(job.run(scenario("spin", 5000)).err == "");
+    const Log log = job.log();
+    REQUIRE(log.methods() == Strings{"spin", "spin", "spin"});
+    for (const auto& row : log.rows) {
+      CHECK(number(row.at("gputime")) == doctest::Approx(5000).epsilon(0.01));
+      CHECK(number(row.at("gpu__time_duration.sum")) == doctest::Approx(5'000'000).epsilon(0.01));
+      // One warp on one multiprocessor, all the time.
+      CHECK(number(row.at("active_cycles")) ==
+            doctest::Approx(number(row.at("sm__cycles_elapsed.max"))).epsilon(0.02));
+      CHECK(number(row.at("active_warps")) == doctest::Approx(number(row.at("active_cycles"))).epsilon(0.02));
+    }
+  }
+
+  TEST_CASE("cache and DRAM counters") {
+    const Log log = check_table("l1_global_load_hit;l1_global_load_miss;dram__bytes_read.sum");
+    CHECK(number(cell(log, "load_strided", "l1_global_load_hit")) +
+              number(cell(log, "load_strided", "l1_global_load_miss")) ==
+          262144);
+    CHECK(number(cell(log, "load_strided", "dram__bytes_read.sum")) > 0);
+  }
+
+  TEST_CASE("both contexts around a reset have counters") {
+    const GpuJob job("gld_incoherent;warp_serialize");
+    job.run(scenario("reset"));
+    for (const char* name : {"app.csv", "app.ctx1.csv"}) {
+      CHECK(cell(job.log(name), "load_strided", "gld_incoherent") == "229376");
+      CHECK(cell(job.log(name), "constant_by_lane", "warp_serialize") == "253952");
+    }
+  }
+
+  TEST_CASE("four ranks share a GPU, and all count" * doctest::skip(no_gpu() || !on_path("mpirun"))) {
+    GpuJob job;
+    job.set("CUDA_PROFILE_LOG", "app.profile.csv");
+    job.set("CUDA_PROFILE_CONFIG", in_build("share/cuprofile/configs/coalescing.cfg"));
+    const Outcome outcome = job.run({"mpirun", "-np", "4", in_build("examples/halo")});
+    CHECK_MESSAGE(lines_of(outcome.err).size() == 1, outcome.err);
+    for (int rank = 0; rank < 4; ++rank) {
+      const Log log = job.log(concat("app.profile.rank", rank, ".csv"));
+      CHECK(log.sum("gld_incoherent") > 0);
+      CHECK(log.notes.total("uncounted") + log.notes.total("lost") == 0);
+      CHECK(log.notes["ended_in_order"] == "true");
+    }
+  }
+
+  TEST_CASE("a process without the hardware counters falls back to shared_serialize") {
+    const GpuJob holder("warp_serialize");
+    const auto holding = holder.start(scenario("launch_and_sleep"));
+    REQUIRE(eventually([&] { return has(holding->out(), "ready"); }));
+    const GpuJob job("warp_serialize");
+    CHECK(has(job.run(scenario("table")).err, "busy"));
+    CHECK(job.log().warnings ==
+          Strings{"NV_Warning: Signal warp_serialize can not be profiled in this run."});
+    CHECK(cell(job.log(), "shared_conflicts", "shared_serialize") == "507904");
+  }
+}
+
+}  // namespace
+}  // namespace cuprofile::test

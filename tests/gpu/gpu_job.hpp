@@ -1,0 +1,58 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <memory>
+
+#include "tests/shim/written_log.hpp"
+#include "tests/support/process.hpp"
+
+namespace cuprofile::test {
+
+inline const std::string coalescing = "gld_coherent;gld_incoherent;gst_coherent;gst_incoherent";
+
+/// Found from this program's own place, so that a build can be copied to a node with a GPU.
+std::filesystem::path in_build(const std::string& relative);
+
+bool no_gpu();
+
+/// A scenario of programs/, as a command.
+Strings scenario(const std::string& name, long number = 0);
+
+/// Runs under the real shim and driver, in a directory of their own, with CSV in `app.csv`.
+class GpuJob {
+ public:
+  /// `options` are config lines, separated by `;`.
+  explicit GpuJob(const std::string& options = "");
+
+  GpuJob& set(const std::string& name, const std::string& value);
+  std::unique_ptr<Process> start(const Strings& command) const;
+
+  /// The command must succeed.
+  Outcome run(const Strings& command, std::chrono::seconds limit = std::chrono::seconds(40)) const;
+
+  /// The same without the shim.
+  Outcome run_bare(const Strings& command) const;
+
+  std::filesystem::path path(const std::string& name) const { return directory_ / name; }
+  Log log(const std::string& name = "app.csv") const { return Log(path(name)); }
+  std::vector<Log> logs() const;
+
+ private:
+  TempDir directory_;
+  Variables variables_;
+};
+
+/// The only value of a column in the rows of one method.
+std::string cell(const Table& table, const std::string& method, const std::string& column);
+
+double number(const std::string& cell);
+
+/// From a scenario's line "NAME HOST_KIB DEVICE_KIB".
+struct Memory {
+  long host_kib = 0;
+  long device_kib = 0;
+};
+Memory memory_at(const std::string& output, const std::string& name);
+
+}  // namespace cuprofile::test

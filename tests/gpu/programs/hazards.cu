@@ -1,0 +1,141 @@
+// Ways of ending and of waiting that have broken other profilers.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "tests/gpu/programs/scenario.cuh"
+
+constexpr long for_ever = 600'000'000;
+
+extern "C" {
+__global__ void waiter(volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+__global__ void ncclDevKernel_Wait(volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+__global__ void releaser(volatile int* flag) { *flag = 1; }
+}
+
+static int* new_flag() {
+  int* flag = nullptr;
+  check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  return flag;
+}
+
+static void wait_and_release(void (*kernel)(volatile int*)) {
+  load(kernel);
+  load(releaser);
+  cudaStream_t first = new_stream();
+  cudaStream_t second = new_stream();
+  int* flag = new_flag();
+  for (int round = 0; round < 5; ++round) {
+    *flag = 0;
+    kernel<<<1, 1, 0, first>>>(flag);
+    releaser<<<1, 1, 0, second>>>(flag);
+    synchronize();
+  }
+}
+
+SCENARIO(kernel_waits_for_kernel) { wait_and_release(waiter); }
+
+SCENARIO(communication) { wait_and_release(ncclDevKernel_Wait); }
+
+SCENARIO(kernel_waits_for_host) {
+  int* flag = new_flag();
+  waiter<<<1, 1>>>(flag);
+  *flag = 1;
+  synchronize();
+}
+
+SCENARIO(return_while_running) { spin<<<1, 1>>>(number); }
+
+SCENARIO(exit_beside_persistent) {
+  empty<<<1, 1>>>();
+  spin<<<1, 1>>>(for_ever);
+}
+
+SCENARIO(launch_and_sleep) {
+  spin<<<1, 1>>>(50'000);
+  say("ready");
+  pause();
+}
+
+// Prints how many kernels have finished, while the GPU is never idle.
+SCENARIO(never_idle) {
+  cudaEvent_t events[2];
+  for (cudaEvent_t& event : events) check(cudaEventCreate(&event));
+  for (long i = 0;; ++i) {
+    spin<<<1, 1>>>(10'000);
+    check(cudaEventRecord(events[i % 2]));
+    while (i > 0 && cudaEventQuery(events[(i + 1) % 2]) == cudaErrorNotReady) usleep(100);
+    say(std::to_string(i).c_str());
+  }
+}
+
+SCENARIO(hang) {
+  load(spin);
+  for (int i = 0; i < 10; ++i) empty<<<1, 1>>>();
+  spin<<<1, 1>>>(for_ever);
+  say("ready");
+  synchronize();
+}
+
+SCENARIO(work_beside_persistent) {
+  load(empty);
+  int* flag = new_flag();
+  cudaStream_t stream = new_stream();
+  waiter<<<1, 1, 0, new_stream()>>>(flag);
+  for (long i = 0; i < number; ++i) empty<<<1, 1, 0, stream>>>();
+  check(cudaStreamSynchronize(stream));
+  say("ready");
+  pause();
+}
+
+SCENARIO(quick_exit) {
+  for (int i = 0; i < 3; ++i) empty<<<1, 1>>>();
+  synchronize();
+  _exit(0);
+}
+
+SCENARIO(forks) {
+  for (long i = 0; i < number; ++i) {
+    empty<<<1, 1>>>();
+    const pid_t child = fork();
+    if (child == 0) std::exit(7);
+    int status = 0;
+    waitpid(child, &status, 0);
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != 7) say("a child did not exit with 7");
+  }
+  synchronize();
+}
+
+static struct LaunchesWhenDestroyed {
+  bool armed = false;
+  ~LaunchesWhenDestroyed() {
+    if (!armed) return;
+    spin<<<1, 1>>>(1);
+    say(cudaGetErrorName(cudaDeviceSynchronize()));
+  }
+} launches_when_destroyed;
+
+SCENARIO(static_destructor) {
+  launches_when_destroyed.armed = true;
+  empty<<<1, 1>>>();
+}
+
+SCENARIO(exit_while_threads_launch) {
+  empty<<<1, 1>>>();
+  synchronize();
+  for (int t = 0; t < 8; ++t) {
+    std::thread([] {
+      for (;;) empty<<<1, 1, 0, cudaStreamPerThread>>>();
+    }).detach();
+  }
+  usleep(20'000);
+}

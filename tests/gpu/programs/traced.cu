@@ -1,0 +1,179 @@
+// Every way of giving the GPU work.
+
+#include <cuda_profiler_api.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "tests/gpu/programs/scenario.cuh"
+
+/// One warp, one sector too many for each of its 28 other threads.
+extern "C" __global__ void small_strided(float* a) { a[threadIdx.x] = a[32 * threadIdx.x]; }
+
+template <class Body>
+static cudaGraphExec_t capture(cudaStream_t stream, Body body) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  body();
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&ready, graph));
+  return ready;
+}
+
+SCENARIO(launch_calls) {
+  float* a = device_array<float>(1024);
+  void* arguments[] = {&a};
+  small_strided<<<1, 32>>>(a);
+  small_strided<<<1, 32, 0, cudaStreamPerThread>>>(a);
+  cudaLaunchConfig_t config{1, 32};
+  check(cudaLaunchKernelEx(&config, small_strided, a));
+  check(cudaLaunchCooperativeKernel(reinterpret_cast<void*>(small_strided), 1, 32, arguments));
+  small_strided<<<1, 5000>>>(a);
+  say(cudaGetErrorName(cudaGetLastError()));
+  small_strided<<<1, 32>>>(a);
+  synchronize();
+}
+
+SCENARIO(copies) {
+  char* device = device_array<char>(8192);
+  std::vector<char> pageable(8192);
+  char* locked = nullptr;
+  check(cudaMallocHost(&locked, 8192));
+  cudaArray_t array = nullptr;
+  const cudaChannelFormatDesc channel = cudaCreateChannelDesc<char>();
+  check(cudaMallocArray(&array, &channel, 64, 4));
+  check(cudaMemcpy(device, pageable.data(), 100, cudaMemcpyHostToDevice));
+  check(cudaMemcpyAsync(device, locked, 200, cudaMemcpyHostToDevice));
+  check(cudaMemcpy(locked, device, 300, cudaMemcpyDeviceToHost));
+  check(cudaMemcpyAsync(device + 4096, device, 400, cudaMemcpyDeviceToDevice));
+  check(cudaMemset(device, 1, 500));
+  check(cudaMemcpy2DToArray(array, 0, 0, pageable.data(), 64, 64, 4, cudaMemcpyHostToDevice));
+  synchronize();
+}
+
+SCENARIO(spin) {
+  for (int i = 0; i < 3; ++i) spin<<<1, 1>>>(number);
+  synchronize();
+}
+
+SCENARIO(two_streams) {
+  load(spin);
+  for (cudaStream_t stream : {new_stream(), new_stream()}) spin<<<1, 1, 0, stream>>>(100'000);
+  synchronize();
+}
+
+// Eight threads, each on a shared stream and on its own, with copies and memsets in between.
+SCENARIO(threads) {
+  cudaStream_t shared = new_stream();
+  std::vector<std::thread> threads;
+  for (int t = 0; t < 8; ++t) {
+    threads.emplace_back([=] {
+      float* a = device_array<float>(2048);
+      cudaStream_t own = new_stream();
+      for (long i = 0; i < number; ++i) {
+        small_strided<<<1, 32, 0, i % 2 == 0 ? shared : own>>>(a);
+        if (i % 4 == 0) check(cudaMemsetAsync(a, 0, 4096, own));
+        if (i % 4 == 2) check(cudaMemcpyAsync(a + 1024, a, 4096, cudaMemcpyDeviceToDevice, own));
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  synchronize();
+}
+
+// A graph of three kernels, replayed five times in each of two windows, and outside them.
+SCENARIO(graph_windows) {
+  cudaStream_t stream = new_stream();
+  empty<<<1, 1, 0, stream>>>();
+  cudaGraphExec_t graph = capture(stream, [=] {
+    for (int node = 0; node < 3; ++node) spin<<<1, 1, 0, stream>>>(100);
+  });
+  for (int window = 0; window < 2; ++window) {
+    check(cudaGraphLaunch(graph, stream));
+    check(cudaProfilerStart());
+    for (int i = 0; i < 5; ++i) {
+      if (number > 0) spin<<<1, 1, 0, stream>>>(1);
+      check(cudaGraphLaunch(graph, stream));
+    }
+    check(cudaProfilerStop());
+    empty<<<1, 1, 0, stream>>>();
+  }
+  synchronize();
+}
+
+SCENARIO(capture_beside_launches) {
+  float* a = device_array<float>(1024);
+  load(spin);
+  std::atomic<long> launches{0};
+  std::atomic<bool> done{false};
+  std::thread other([&] {
+    cudaStream_t stream = new_stream();
+    for (; !done; ++launches) small_strided<<<1, 32, 0, stream>>>(a);
+    check(cudaGetLastError());
+  });
+  cudaStream_t stream = new_stream();
+  const auto let_other_launch = [&] {
+    for (const long before = launches; launches < before + 3;) std::this_thread::yield();
+  };
+  for (int i = 0; i < 20; ++i) {
+    let_other_launch();
+    capture(stream, [&] {
+      spin<<<1, 1, 0, stream>>>(1);
+      let_other_launch();
+    });
+  }
+  done = true;
+  other.join();
+  synchronize();
+  std::printf("%ld\n", launches.load());
+}
+
+// Graphs of 100 nodes, a copy and a memset among them.
+SCENARIO(graph_nodes) {
+  float* a = device_array<float>(2048);
+  cudaStream_t stream = new_stream();
+  cudaGraphExec_t graph = capture(stream, [=] {
+    for (int node = 0; node < 98; ++node) empty<<<1, 1, 0, stream>>>();
+    check(cudaMemcpyAsync(a + 1024, a, 4096, cudaMemcpyDeviceToDevice, stream));
+    check(cudaMemsetAsync(a, 0, 4096, stream));
+  });
+  const long launches = number / 100;
+  for (long i = 0; i < launches; ++i) {
+    check(cudaGraphLaunch(graph, stream));
+    if (i % 100 == 99) synchronize();
+    if (i == launches / 4) report_memory("early");
+  }
+  synchronize();
+  report_memory("end");
+}
+
+SCENARIO(device_memory_full) {
+  cudaStream_t stream = new_stream();
+  cudaGraphExec_t graph = capture(stream, [=] {
+    for (int node = 0; node < 1000; ++node) empty<<<1, 1, 0, stream>>>();
+  });
+  check(cudaGraphUpload(graph, stream));
+  load(spin);
+  void* memory = nullptr;
+  for (std::size_t size = std::size_t{1} << 34; size >= 1 << 16; size /= 2) {
+    while (cudaMalloc(&memory, size) == cudaSuccess) {
+    }
+  }
+  cudaGetLastError();
+  spin<<<1, 1, 0, stream>>>(1'000'000);
+  for (long i = 0; i < number / 1000; ++i) check(cudaGraphLaunch(graph, stream));
+  synchronize();
+}
+
+SCENARIO(ranges) {
+  nvtxRangePushA("before CUDA");
+  spin<<<1, 1>>>(1000);
+  nvtxRangePushA("inner");
+  spin<<<1, 1>>>(2000);
+  nvtxRangePop();
+  synchronize();
+  nvtxRangePop();
+}
