@@ -4,6 +4,7 @@
 
 #include "cli/env/exports.hpp"
 #include "cli/env/log_access.hpp"
+#include "shim/log/stream_sink.hpp"
 #include "shim/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -95,7 +96,8 @@ DryRun dry_run(const Environment& environment, NamedChip* chip) {
   DryRun run{load_settings(environment)};
   run.plan = plan_counters(run.settings.config, chip);
   run.layout = run.settings.layout(run.plan.names());
-  run.log = run.settings.log_name.path(0, true).text();
+  run.log = run.settings.log_name.as_given(0);
+  if (!names_stream(run.log)) run.log = run.settings.log_name.path(0, true).text();
   run.rejections = all_rejections(run.settings.config, run.plan);
   run.complaints = run.settings.complaints;
   if (const auto complaint = read_profile_switch(environment).complaint) run.complaints.push_back(*complaint);

@@ -56,6 +56,12 @@ TEST_CASE("an empty environment gives the defaults") {
   CHECK(checked.list("counters") == Names{});
 }
 
+TEST_CASE("a descriptor or a device keeps its name on every rank") {
+  for (const std::string path : {"/dev/stderr", "/dev/null"}) {
+    CHECK(run_check({{"CUDA_PROFILE_LOG", path}, {"PMI_RANK", "3"}}).text("log") == path);
+  }
+}
+
 TEST_CASE("the argument wins over both variables") {
   const Checked checked =
       run_check({{"CUDA_PROFILE_CONFIG", "/"}, {"COMPUTE_PROFILE_CONFIG", "/"}}, {coalescing});
