@@ -2,6 +2,7 @@
 
 #include <cupti.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>

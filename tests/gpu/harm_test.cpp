@@ -55,7 +55,7 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
     REQUIRE(eventually([&] { return lines_of(process->out()).size() > 200; }, std::chrono::seconds(60)));
     kill(process->pid(), SIGKILL);
     const long finished = std::stol(lines_of(process->wait().out).back());
-    MESSAGE(finished - job.log().size(), " finished kernels of 10 ms have no row");
+    MESSAGE((finished - job.log().size()), " finished kernels of 10 ms have no row");
     CHECK(finished - job.log().size() < 100);
   }
 

@@ -1,6 +1,7 @@
 // Which rows a program gives, and what stands in them.
 
 #include <algorithm>
+#include <cmath>
 
 #include "tests/gpu/gpu_job.hpp"
 
