@@ -7,6 +7,12 @@
 namespace cuprofile {
 namespace {
 
+// The headers of CUDA 12.6 have no names for these.
+constexpr int mig_not_supported = 43;
+constexpr int sli_not_supported = 44;
+constexpr int wsl_not_supported = 45;
+constexpr int invalid_chip_name = 46;
+
 std::string_view cause_and_remedy(int result) {
   switch (result) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
@@ -24,16 +30,16 @@ std::string_view cause_and_remedy(int result) {
       return "another profiler or debugger is using CUPTI; run one tool at a time";
     case CUPTI_ERROR_NOT_SUPPORTED:
     case CUPTI_ERROR_INVALID_DEVICE:
-    case CUPTI_ERROR_INVALID_CHIP_NAME:
+    case invalid_chip_name:
     case CUPTI_ERROR_API_NOT_IMPLEMENTED:
       return "not supported on this GPU, under MPS, or by this CUPTI; CUPROFILE_CUPTI can name another (GPUs "
              "before Turing need that of CUDA 12)";
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
     case CUPTI_ERROR_CONFIDENTIAL_COMPUTING_NOT_SUPPORTED:
     case CUPTI_ERROR_CMP_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_MIG_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_SLI_DEVICE_NOT_SUPPORTED:
-    case CUPTI_ERROR_WSL_DEVICE_NOT_SUPPORTED:
+    case mig_not_supported:
+    case sli_not_supported:
+    case wsl_not_supported:
       return "not supported on a virtual, MIG, SLI, mining or confidential GPU, or under WSL; use a plain "
              "GPU";
     case CUPTI_ERROR_OUT_OF_MEMORY:
