@@ -1,10 +1,11 @@
 #pragma once
 
+#include "tests/fake/fake.hpp"
 #include "tests/support/built.hpp"
 
 namespace cuprofile::test {
 
-using Names = std::multiset<std::string>;
+using Names = std::set<std::string>;
 
 /// The name under which this launcher is installed, told by what its --version says; empty if it is not.
 inline std::string find_launcher(const built::Words& names, const built::Words& marks) {
@@ -24,18 +25,17 @@ inline std::string stand_in_for_ssh(const TempDir& dir) {
   return dir / "agent";
 }
 
-/// The file names in what the ranks of a job printed with `cuprofile check --json`.
-inline Names logs_in(const std::string& output) {
-  Names names;
-  constexpr std::string_view key = "\"log\":";
-  for (std::size_t at = output.find(key); at != std::string::npos; at = output.find(key, at + 1)) {
-    const std::size_t start = output.find('"', at + key.size()) + 1;
-    names.insert(std::filesystem::path(output.substr(start, output.find('"', start) - start)).filename());
-  }
+/// The logs in a directory that hold the row of `application`.
+inline Names logs_in(const TempDir& dir) {
+  Names names = built::names_in(dir.path(), ".csv");
+  std::erase_if(names, [&](const std::string& name) { return !contains(read_file(dir / name), "relax"); });
   return names;
 }
 
-inline built::Words check_command() { return {built::command(), "check", "--json"}; }
+/// A rank that does some work on the fake GPU, wherever it is started.
+inline built::Words application() {
+  return {"/usr/bin/env", "LD_LIBRARY_PATH=" + on_fake_gpu().at("LD_LIBRARY_PATH"), fake_app, "launch relax"};
+}
 
 /// Prints what a rank knows of the profiler.
 inline built::Words print_variables() {
@@ -48,6 +48,15 @@ inline Variables profiling() {
           {"CUPROFILE_OPTIONS", "ranks 0,1; branch"},
           {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
           {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
+}
+
+/// The logs that a launch of `application` leaves, with the shim in the launcher's environment.
+inline Names logs_of(const built::Words& launch, Variables variables = profiling()) {
+  using built::operator+;
+  const TempDir dir;
+  variables.emplace("CUDA_INJECTION64_PATH", built::shim());
+  built::output_of(launch + application(), variables, dir.path());
+  return logs_in(dir);
 }
 
 /// What two ranks print with `print_variables` if they got the shim and `profiling`.

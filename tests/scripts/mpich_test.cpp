@@ -21,7 +21,7 @@ Words on_a_remote_node(const TempDir& dir) {
 TEST_SUITE("MPICH" * doctest::skip(mpiexec().empty())) {
   TEST_CASE("each rank has a log of its own") {
     const TempDir dir;
-    CHECK(logs_in(output_of(on_a_remote_node(dir) + check_command(), profiling())) == two_logs());
+    CHECK(logs_of(on_a_remote_node(dir)) == two_logs());
   }
 
   TEST_CASE("the wrapper hands ranks the shim even where they are to inherit nothing") {

@@ -1,3 +1,4 @@
+#include "shim/support/process.hpp"
 #include "tests/scripts/launchers.hpp"
 
 using namespace cuprofile;
@@ -23,8 +24,7 @@ TEST_SUITE("Open MPI" * doctest::skip(mpirun().empty())) {
   TEST_CASE("each rank has a log of its own, whatever Slurm's variables say") {
     Variables variables = profiling();
     variables["SLURM_PROCID"] = "0";
-    CHECK(logs_in(output_of(Words{mpirun(), "--oversubscribe", "-np", "2"} + check_command(), variables)) ==
-          two_logs());
+    CHECK(logs_of({mpirun(), "--oversubscribe", "-np", "2"}, variables) == two_logs());
   }
 
   TEST_CASE("the wrapper hands remote ranks what they do not inherit") {
@@ -45,21 +45,32 @@ TEST_SUITE("Open MPI" * doctest::skip(mpirun().empty())) {
   TEST_CASE("cuprofile run needs nothing handed to it") {
     const TempDir dir;
     const Words ranks = {"-np", "2", command(), "run", "-o", "app.profile.csv"};
-    CHECK(logs_in(output_of(Words{mpirun()} + on_a_remote_node(dir) + ranks + check_command(),
-                            profiling())) == two_logs());
+    CHECK(logs_of(Words{mpirun()} + on_a_remote_node(dir) + ranks) == two_logs());
   }
 
   TEST_CASE("the wrapper ends as mpirun does") {
     CHECK(run({wrapper(), mpirun(), "-np", "1", "sh", "-c", "exit 7"}, profiling()).status == 7);
   }
 
+  TEST_CASE("around mpirun a summary covers the job, and inside it one rank") {
+    const TempDir dir;
+    const Words launch = {mpirun(), "--oversubscribe", "-np", "2"};
+    const Words summary = {command(), "run", "--summary", "--csv", "--log-file", "report.txt"};
+    output_of(summary + launch + application(), profiling(), dir.path());
+    CHECK_HOLDS(read_file(dir / "report.txt"), "\nrelax,2,");
+    output_of(launch + summary + application(), profiling(), dir.path());
+    CHECK_HOLDS(read_file(dir / "report.rank0.txt"), "\nrelax,1,");
+    CHECK_HOLDS(read_file(dir / "report.rank1.txt"), "\nrelax,1,");
+  }
+
   TEST_CASE("the doctor gives a line for each rank") {
-    // mpirun would end the second rank as soon as the first has failed.
+    Variables variables = on_fake_gpu(profiling());
+    variables["FAKE_DEVICES"] = "2";
     const std::string out =
-        output_of({mpirun(), "--oversubscribe", "-np", "2", "sh", "-c", R"("$0" doctor || true)", command()},
-                  profiling());
+        output_of({mpirun(), "--oversubscribe", "-np", "2", command(), "doctor"}, variables);
     CHECK(lines_of(out).size() == 2);
-    CHECK_HOLDS(out, "rank 0 on ");
-    CHECK_HOLDS(out, "rank 1 on ");
+    for (const char* rank : {"0", "1"}) {
+      CHECK_HOLDS(out, concat("rank ", rank, " on ", host_name(), ": ok: profiling works on device ", rank));
+    }
   }
 }

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "tests/fake/fake.hpp"
 #include "tests/support/built.hpp"
 
 using namespace cuprofile::test;
@@ -11,6 +12,15 @@ TEST_CASE("the wrapper keeps arguments, exit status and signal") {
   CHECK(run({wrapper(), "--", "sh", "-c", "kill -TERM $$"}).signal == SIGTERM);
   CHECK(run({wrapper(), "no-such-program"}).status == 127);
   CHECK(run({wrapper()}).status == 2);
+}
+
+TEST_CASE("an old script runs unchanged under the wrapper, from an empty environment") {
+  const TempDir dir;
+  write_script(dir / "old.sh", R"(export CUDA_PROFILE=1 CUDA_PROFILE_CSV=1 CUDA_PROFILE_LOG=cuda_profile.csv
+      "$@" && grep -v '^#' cuda_profile.csv | cut -d, -f1,2)");
+  const std::string libraries = "LD_LIBRARY_PATH=" + on_fake_gpu().at("LD_LIBRARY_PATH");
+  CHECK(output_of({"env", "-i", libraries, wrapper(), "./old.sh", fake_app, "launch relax us=7"}, {},
+                  dir.path()) == "method,gputime\nrelax,7.000\n");
 }
 
 TEST_CASE("the wrapper finds the shim through a link, and switches nothing on") {
