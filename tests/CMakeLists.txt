@@ -36,11 +36,12 @@ add_subdirectory(bench)
 # The command.
 add_subdirectory(check)
 add_subdirectory(doctor)
-add_subdirectory(run)
 add_subdirectory(report)
+add_subdirectory(run)
 
 # Scripts and packages.
 add_subdirectory(scripts)
+add_subdirectory(install)
 
 if(CUPROFILE_FUZZ)
   add_subdirectory(fuzz)
