@@ -26,8 +26,9 @@ struct Context {
   DeviceInfo device;
   bool profiled = true;  ///< By the `devices` line.
 
-  /// It is set, for good, before `working` is.
+  /// These two are set, for good, before `working` is.
   CounterPlan plan;
+  unsigned worked_before = 0;  ///< How many contexts did.
   std::atomic<bool> working{false};
   std::atomic<bool> destroyed{false};
 

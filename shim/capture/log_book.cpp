@@ -19,9 +19,16 @@ void LogBook::open_due(bool last) {
     if (context->profiled) without_log_.push_back(context);
   }
   const bool each_has_a_name = run_.settings.log_name.names_contexts();
+  // The first log takes the plain name, so logs are opened in the order in which their contexts began.
+  std::map<unsigned, Context*> working;
+  for (Context* context : without_log_) {
+    if (context->working) working[context->worked_before] = context;
+  }
+  for (const auto& [place, context] : working) open(*context);
   for (Context* context : std::vector(without_log_)) {
     const bool is_over = last || context->destroyed;
-    if (context->working || (each_has_a_name && is_over)) {
+    if (context->working) continue;  // It began just now, and the next call opens it.
+    if (each_has_a_name && is_over) {
       open(*context);
     } else if (context->destroyed) {
       std::erase(without_log_, context);

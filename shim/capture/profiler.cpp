@@ -193,6 +193,7 @@ void Profiler::begin_work_in(Context& context) {
   const bool can_count = gate_ && context.profiled && context.handle != nullptr && exiting_thread_ == nullptr;
   context.plan = can_count ? gate_->prepare(context) : configured_plan_;
   announce_refusals(context.plan, messages_);
+  context.worked_before = working_contexts_++;
   context.working = true;
   pipeline_.wake_writer();
 }

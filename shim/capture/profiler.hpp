@@ -57,6 +57,7 @@ class Profiler : public CallListener {
   Pipeline pipeline_;
 
   std::mutex preparing_;
+  unsigned working_contexts_ = 0;  ///< Under that mutex.
   std::atomic<bool> paused_;
   std::atomic<bool> slowing_said_{false};
   std::atomic<int> saves_left_;
