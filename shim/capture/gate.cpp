@@ -221,6 +221,10 @@ void Gate::let_pass(const Call& call, const Kernel* kernel, Ticket& ticket) {
                                     (call.kind == CallKind::graph && graphs_may_communicate_);
   if (Station* station = may_wait_for_outside ? station_of(call.context) : nullptr)
     station->behind_waiter = true;
+  // Where the counters could not be switched off, every launch still deadlocks with a flush.
+  if (mode_.tracing_is_lost() && (kernel != nullptr || call.kind == CallKind::graph)) {
+    ticket.no_flush = flushes_.take();
+  }
   ++passages_;
   ++passing_;
   ticket.passing.reset(&passing_);
