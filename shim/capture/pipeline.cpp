@@ -52,6 +52,7 @@ void Pipeline::start() {
 
 void Pipeline::collect() {
   Tracer::adopt_this_thread();
+  records_.ignore_calls_of_this_thread();
   if (gate_ != nullptr) gate_->poll();
   collector_.collect();
 }

@@ -1,5 +1,10 @@
 #include "shim/capture/record_queue.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "shim/support/clock.hpp"
 
 namespace cuprofile {
@@ -39,7 +44,8 @@ void RecordQueue::receive(std::span<Record> records, std::span<const ApiRecord> 
     writer_stalled_ = !emptied_.wait_for(lock, patience_with_writer, has_room);
   if (has_room()) {
     waiting_.records.insert(waiting_.records.end(), records.begin(), records.end());
-    waiting_.api_records.insert(waiting_.api_records.end(), api_records.begin(), api_records.end());
+    std::copy_if(api_records.begin(), api_records.end(), std::back_inserter(waiting_.api_records),
+                 [this](const ApiRecord& call) { return call.thread != own_thread_; });
     return;
   }
   waiting_.dropped_api_records += api_records.size();
@@ -53,6 +59,10 @@ void RecordQueue::receive(std::span<Record> records, std::span<const ApiRecord> 
 void RecordQueue::receive_dropped(std::uint64_t count) {
   const std::lock_guard lock(mutex_);
   waiting_.dropped_by_cupti += count;
+}
+
+void RecordQueue::ignore_calls_of_this_thread() {
+  own_thread_ = static_cast<std::uint32_t>(syscall(SYS_gettid));
 }
 
 void RecordQueue::take(Batch& batch) {

@@ -28,6 +28,9 @@ class RecordQueue : public RecordListener {
   void receive(std::span<Record> records, std::span<const ApiRecord> api_records) override;
   void receive_dropped(std::uint64_t count) override;
 
+  /// The calling thread is the shim's own, so its CUDA calls are not the application's.
+  void ignore_calls_of_this_thread();
+
   /// Replaces `batch` with all that has come. Its memory is used again.
   void take(Batch& batch);
 
@@ -43,6 +46,7 @@ class RecordQueue : public RecordListener {
   std::function<void()> wake_writer_;
   KernelCache cache_;
   std::atomic<std::uint64_t> received_{0};
+  std::atomic<std::uint32_t> own_thread_{0};
 
   std::mutex mutex_;
   std::condition_variable emptied_;
