@@ -4,7 +4,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <memory>
 
@@ -79,9 +81,15 @@ void after_fork_in_child() {
   HeldFile::close_all_after_fork();
 }
 
-/// Messages can come before the log is open.
+/// Messages can come before the log is open. This runs on the application's thread, so the log's file system,
+/// which may be stalled, is asked only if stderr's file has the log's name.
 bool stderr_is_the_log(const Settings& settings) {
   const std::string path = settings.log_name.path(0, true).text();
+  std::array<char, PATH_MAX> stderr_path{};
+  if (readlink("/proc/self/fd/2", stderr_path.data(), stderr_path.size() - 1) < 0 ||
+      !std::string_view(stderr_path.data()).ends_with(path.substr(path.rfind('/') + 1))) {
+    return false;
+  }
   const std::optional<FileId> log = FileId::at(path);
   return log && log == FileId::of(STDERR_FILENO) && !names_stream(path);
 }
