@@ -29,6 +29,7 @@ endfunction()
 # The shim.
 add_subdirectory(fake)
 add_subdirectory(unit)
+add_subdirectory(shim)
 add_subdirectory(viewer)
 add_subdirectory(gpu)
 add_subdirectory(bench)

@@ -44,10 +44,15 @@ target_link_libraries(fake_script PRIVATE fake_driver)
 add_executable(fake_app app/main.cpp)
 target_link_libraries(fake_app PRIVATE fake_script)
 
+# It is called before a sanitizer's runtime is ready.
+add_library(fake_file_faults MODULE file_faults.cpp faults.cpp)
+target_compile_options(fake_file_faults PRIVATE -fno-sanitize=all)
+target_link_options(fake_file_faults PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/file_faults.map)
+
 # Tests link this.
 add_library(cuprofile_fake INTERFACE)
 get_directory_property(fakes fakes)
-add_dependencies(cuprofile_fake fake_app ${fakes})
+add_dependencies(cuprofile_fake fake_app fake_file_faults ${fakes})
 
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)

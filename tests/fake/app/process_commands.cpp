@@ -117,6 +117,7 @@ Commands process_commands() {
       {"await", await_file},
       {"setenv", set_variables},
       {"chdir", [](const Command& c) { chdir(c.words.at(0).c_str()) == 0 ? void() : die("cannot chdir"); }},
+      {"close", [](const Command& command) { close(static_cast<int>(command.argument(1))); }},
       {"exit", [](const Command& command) { std::exit(static_cast<int>(command.argument(0))); }},
       {"_exit", [](const Command& command) { _exit(static_cast<int>(command.argument(0))); }},
       {"kill", [](const Command& command) { kill(getpid(), static_cast<int>(command.argument(SIGTERM))); }},

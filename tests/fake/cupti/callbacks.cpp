@@ -52,7 +52,7 @@ class Hooks : public Tool {
                                   .contextUid = call.context != nullptr ? call.context->id.load() : 0,
                                   .correlationData = &correlation_data,
                                   .correlationId = call.correlation};
-    if (site == CUPTI_API_EXIT) record_call(call);
+    if (site == CUPTI_API_EXIT && !call.is_nested) record_call(call);
     call_back(call.domain, call.id, &data);
   }
 

@@ -87,11 +87,14 @@ CUresult make_call(Call call, const CallBody& body) {
   call.correlation = runtime_correlation != 0 ? runtime_correlation : next_correlation();
   call.start_ns = now_ns();
   runtime_correlation = 0;
+  thread_local int depth = 0;
+  call.is_nested = depth++ > 0;
   Tool* tool = process().tool;
   if (tool != nullptr) tool->call_site(call, CUPTI_API_ENTER);
   const int error = injected_error(call_name(call.domain, call.id), CUDA_ERROR_UNKNOWN);
   call.result = error != 0 ? static_cast<CUresult>(error) : body(call);
   if (tool != nullptr) tool->call_site(call, CUPTI_API_EXIT);
+  --depth;
   return call.result;
 }
 

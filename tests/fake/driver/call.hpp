@@ -20,6 +20,7 @@ struct Call {
   std::uint32_t correlation = 0;
   std::uint64_t start_ns = 0;
   CUresult result = CUDA_SUCCESS;
+  bool is_nested = false;  ///< Made by the runtime or in a callback: it calls back, and has no API record.
 };
 
 class Tool {

@@ -1,0 +1,89 @@
+// Preloaded, this puts the file system calls of libcuprofile.so, and no others, under FAKE_FAIL.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "tests/fake/faults.hpp"
+
+namespace {
+
+constexpr int pretended_success = -1;
+
+int error_for(const void* caller, const char* function) {
+  const int callers_errno = errno;
+  Dl_info library{};
+  const bool is_shim =
+      dladdr(caller, &library) != 0 && std::strstr(library.dli_fname, "libcuprofile") != nullptr;
+  const int error = is_shim && function != nullptr ? fake::injected_error(function, EIO) : 0;
+  errno = callers_errno;
+  return error;
+}
+
+template <class Result, class... Arguments>
+Result pass_or_fail(int error, const char* symbol, Arguments... arguments) {
+  if (error == pretended_success) return 0;
+  if (error == 0) return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, symbol))(arguments...);
+  errno = error;
+  return -1;
+}
+
+}  // namespace
+
+// Under other names in C++, as libc's headers may define theirs inline.
+#define INTERPOSE(Result, symbol, name, parameters, ...)                                             \
+  extern "C" Result faulty_##symbol parameters __asm__(#symbol);                                     \
+  Result faulty_##symbol parameters {                                                                \
+    return pass_or_fail<Result>(error_for(__builtin_return_address(0), name), #symbol, __VA_ARGS__); \
+  }
+
+INTERPOSE(int, access, "access", (const char* path, int mode), path, mode)
+INTERPOSE(int, fcntl, command == F_OFD_SETLK ? "lock" : "fcntl", (int fd, int command, void* argument), fd,
+          command, argument)
+INTERPOSE(int, fstat, "fstat", (int fd, struct stat* status), fd, status)
+INTERPOSE(int, ftruncate, "ftruncate", (int fd, off_t size), fd, size)
+INTERPOSE(off_t, lseek, "lseek", (int fd, off_t offset, int whence), fd, offset, whence)
+INTERPOSE(int, lstat, "lstat", (const char* path, struct stat* status), path, status)
+INTERPOSE(int, mkdir, "mkdir", (const char* path, mode_t mode), path, mode)
+INTERPOSE(int, open, std::strncmp(path, "/proc/", 6) == 0 ? "open_proc" : "open",
+          (const char* path, int flags, mode_t mode), path, flags, mode)
+INTERPOSE(int, poll, "poll", (pollfd * files, nfds_t count, int timeout), files, count, timeout)
+INTERPOSE(ssize_t, read, "read", (int fd, void* bytes, size_t size), fd, bytes, size)
+INTERPOSE(ssize_t, readlink, "readlink", (const char* path, char* target, size_t size), path, target, size)
+INTERPOSE(int, rename, "rename", (const char* from, const char* to), from, to)
+INTERPOSE(int, stat, "stat", (const char* path, struct stat* status), path, status)
+INTERPOSE(int, unlink, "unlink", (const char* path), path)
+
+// Tests read the losses on stderr, so that one stays whole.
+INTERPOSE(ssize_t, write, fd == STDERR_FILENO ? nullptr : "write", (int fd, const void* bytes, size_t size),
+          fd, bytes, size)
+
+/// As on Linux, the descriptor is gone even if it fails.
+extern "C" int faulty_close(int fd) __asm__("close");
+int faulty_close(int fd) {
+  const int error = error_for(__builtin_return_address(0), "close");
+  const int result = pass_or_fail<int>(0, "close", fd);
+  return error == 0 ? result : pass_or_fail<int>(error, "close", fd);
+}
+
+extern "C" char* faulty_getcwd(char* path, size_t size) __asm__("getcwd");
+char* faulty_getcwd(char* path, size_t size) {
+  const int error = error_for(__builtin_return_address(0), "getcwd");
+  if (error == 0) return reinterpret_cast<decltype(&faulty_getcwd)>(dlsym(RTLD_NEXT, "getcwd"))(path, size);
+  errno = error;
+  return nullptr;
+}
+
+/// No file call, but a job at its limit of processes makes it fail.
+extern "C" int faulty_pthread_create(pthread_t* thread, const void* attributes, void* start,
+                                     void* argument) __asm__("pthread_create");
+int faulty_pthread_create(pthread_t* thread, const void* attributes, void* start, void* argument) {
+  if (error_for(__builtin_return_address(0), "pthread_create") != 0) return EAGAIN;
+  return pass_or_fail<int>(0, "pthread_create", thread, attributes, start, argument);
+}

@@ -1,0 +1,28 @@
+add_library(shim_test_support STATIC job.cpp written_log.cpp)
+target_link_libraries(shim_test_support
+  PUBLIC cuprofile_test_main cuprofile_fake cuprofile_cuda_headers Threads::Threads
+  PRIVATE yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
+add_dependencies(shim_test_support cuprofile_shim)
+
+cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
+  config_test.cpp
+  counters_test.cpp
+  cupti_search_test.cpp
+  destination_test.cpp
+  exit_test.cpp
+  faults_test.cpp
+  fork_test.cpp
+  format_test.cpp
+  graph_test.cpp
+  load_test.cpp
+  mpi_test.cpp
+  names_test.cpp
+  ownership_test.cpp
+  selection_test.cpp
+  side_files_test.cpp
+  switch_test.cpp
+  waiting_test.cpp
+)
+
+# A program of its own, so that the build with ThreadSanitizer needs no other.
+cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads SOURCES threads_test.cpp)

@@ -1,0 +1,79 @@
+// Long runs and overload: memory stays flat, and what is lost is counted.
+#include "tests/shim/job.hpp"
+
+using namespace cuprofile::test;
+
+namespace {
+
+constexpr long mebibyte = 1024;
+
+/// The peaks that `status VmHWM` printed, in KiB.
+std::vector<long> peaks_of(const std::string& output) {
+  std::vector<long> peaks;
+  for (const std::string& line : lines_of(output))
+    peaks.push_back(std::stol(line.substr(line.find(':') + 1)));
+  return peaks;
+}
+
+}  // namespace
+
+// The sanitizers keep freed memory.
+TEST_CASE("memory stays flat" * doctest::skip(is_sanitized)) {
+  std::string options;
+  std::string step;
+  long rows_per_step = 100;
+  SUBCASE("launches") { step = "launch k n=100"; }
+  SUBCASE("graphs with copy and memset nodes") { step = "replay n=25"; }
+  SUBCASE("sampled counters and every file beside the log") {
+    options = "gld_coherent;countersample 50;sourcelines;apitrace;nvtx";
+    step = "range r { launch k n=100 }";
+  }
+  SUBCASE("short-lived threads") {
+    step = "threads 1 { launch k n=20 }";
+    rows_per_step = 20;
+  }
+  // Paced, so that the peak is what the shim keeps and not how far a loaded machine lets it fall behind.
+  const std::string graph =
+      "capture stream=s { launch k stream=s n=2; memset stream=s; copy DtoD async stream=s };";
+  Job job(options);
+  const Outcome outcome =
+      job.attempt(graph + "repeat 5 { repeat 800 { " + step + "; sleep 1 }; status VmHWM }");
+  const std::vector<long> peaks = peaks_of(outcome.out);
+  REQUIRE(peaks.size() == 5);
+  CHECK(peaks.back() - peaks.front() < 12 * mebibyte);
+  const Notes notes(job.path("app.csv.yaml"));
+  CHECK(notes.number("rows") == 4000 * rows_per_step);
+  CHECK(notes.total("lost") == 0);
+}
+
+TEST_CASE("a stalled file system costs bounded memory, and the rows that it costs are counted") {
+  Job job;
+  job.fail("write#3+=hang").set("FAKE_HANG_UNTIL", job.path("mended"));
+  const Outcome outcome =
+      job.attempt("launch k; sync; repeat 2 { launch k ns=1 n=700000; status VmHWM }; touch mended");
+  const Notes notes(job.path("app.csv.yaml"));
+  CHECK(notes.number("lost.queue_full") > 0);
+  CHECK(notes.number("rows") + notes.total("lost") == 1400001);
+  CHECK(outcome.err != "");
+  if (!is_sanitized) CHECK(peaks_of(outcome.out).at(1) < 256 * mebibyte);
+}
+
+TEST_CASE("records without times are counted and reported, not written") {
+  Job job;
+  const Strings messages =
+      job.set("FAKE_DEVICE_RECORDS", "100").run("launch k wait=1; launch k n=999; raise 1");
+  const Log log = job.log();
+  CHECK(log.size() == 100);
+  CHECK(log.notes["lost.no_times"] == "900");
+  CHECK(log.notes.total("lost") == 900);
+  CHECK(said_once(messages, "900"));
+}
+
+TEST_CASE("records that CUPTI drops are counted once") {
+  Job job;
+  const Strings messages = job.fail("record#8+").run("launch k n=10; sync");
+  CHECK(job.log().size() == 7);
+  CHECK(job.log().notes["lost.dropped_by_cupti"] == "3");
+  CHECK(job.log().notes.total("lost") == 3);
+  CHECK(messages.size() == 1);
+}
