@@ -25,7 +25,6 @@ LaunchReader::LaunchReader(const LogFile& log, const Filter& filter, NameBook& n
 bool LaunchReader::next() {
   while (reader_.next()) {
     const Record& row = reader_.record();
-    ++rows_read_;
     place(row);
     auto known = known_.find(row.method);
     if (known == known_.end()) {

@@ -34,9 +34,6 @@ class LaunchReader {
   const Block& block() const { return reader_.block(); }
   LogReader& reader() { return reader_; }
 
-  /// Whole rows so far, filtered out or not.
-  std::uint64_t rows_read() const { return rows_read_; }
-
  private:
   struct Known {
     const Name* name;
@@ -52,7 +49,6 @@ class LaunchReader {
   LogReader reader_;
   std::unordered_map<std::string_view, Known> known_;  ///< Spares the book's lock.
   Launch launch_;
-  std::uint64_t rows_read_ = 0;
 };
 
 bool is_selected(const Block& block, const Filter& filter);

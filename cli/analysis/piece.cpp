@@ -43,7 +43,7 @@ class PieceSummer {
     std::erase_if(result_.tallies, [](const NamedTally& named) { return named.name == nullptr; });
     if (lanes_) result_.lanes = lanes_->take();
     result_.damage = rows.reader().damage();
-    result_.rows_read = rows.rows_read();
+    result_.rows_read = rows.reader().rows_read();
     result_.lines_read = rows.reader().lines_read();
     return std::move(result_);
   }

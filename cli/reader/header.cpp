@@ -27,8 +27,9 @@ std::string_view take_word(std::string_view& text) {
 
 Field field_named(const std::string& spelling, Block& block) {
   std::string name = to_lower(spelling);
+  std::replace(name.begin(), name.end(), ' ', '_');
   std::string joined = name;
-  std::erase_if(joined, [](char c) { return c == ' ' || c == '_'; });
+  std::erase(joined, '_');
   if (const auto column = find_column(joined)) {
     if (block.has(*column)) return {name};
     block.columns.set(index_of(*column));

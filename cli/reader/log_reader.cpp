@@ -52,11 +52,29 @@ bool LogReader::next() {
     if (lines_->line_offset() >= options_.end || (options_.follow && !line.terminated)) {
       return finish(lines_->line_offset(), lines_->number() - 1);
     }
-    if (rows_.parse(line, blocks_.back())) return true;
-    if (!read_other_line(line)) damage_.skip(lines_->number(), rows_.fault());
+    if (!rows_.parse(line, blocks_.back())) {
+      if (!read_other_line(line)) damage_.skip(lines_->number(), rows_.fault());
+    } else if (is_total()) {
+      damage_.skip(lines_->number(), "it is the total of the rows above");
+    } else {
+      total_ns_ += record()[Column::gputime];
+      ++rows_read_;
+      return true;
+    }
   }
   damage_.cut_short = lines_->cut_short();
   return finish(lines_->offset(), lines_->number());
+}
+
+/// Of a kind that people add in a spreadsheet. A kernel may be called `Sum` too, so the time has to fit.
+bool LogReader::is_total() const {
+  const std::uint64_t ns = record()[Column::gputime];
+  if (ns < total_ns_) return false;
+  const std::string name = to_lower(record().method);
+  if (!contains(name, "total") && !name.starts_with("sum") && !name.starts_with("gesamt")) return false;
+  if (options_.begin > 0 && rows_read_ > 1)
+    throw InputError(name_ + ": what may be a total needs the rows above");
+  return ns == total_ns_ && rows_read_ > 1;
 }
 
 void LogReader::resume() {

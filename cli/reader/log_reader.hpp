@@ -12,7 +12,8 @@
 namespace cuprofile::cli {
 
 struct ReadOptions {
-  /// Only the rows that begin in this range of bytes, which needs a plain file.
+  /// Only the rows that begin in this range of bytes, which needs a plain file. After an `InputError` in a
+  /// range, reading the whole file tells whether there is a fault, and in which line.
   std::uint64_t begin = 0;
   std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
   bool preview = false;  ///< The log will be read again, even if it is a pipe.
@@ -36,6 +37,7 @@ class LogReader {
   const Block& block() const { return blocks_.back(); }
   const std::deque<Block>& blocks() const { return blocks_; }
   const Damage& damage() const { return damage_; }
+  std::uint64_t rows_read() const { return rows_read_; }
   bool plain() const { return plain_; }
 
   /// After the end: the lines that began in the range, and the offset that follows them.
@@ -45,6 +47,7 @@ class LogReader {
  private:
   void read_header();
   bool read_other_line(const Line& line);
+  bool is_total() const;
   bool finish(std::uint64_t offset, std::uint64_t lines_read);
 
   std::filesystem::path path_;
@@ -57,6 +60,8 @@ class LogReader {
   std::deque<Block> blocks_;
   RowParser rows_;
   Damage damage_;
+  std::uint64_t rows_read_ = 0;
+  std::uint64_t total_ns_ = 0;
   std::uint64_t lines_read_ = 0;
   std::uint64_t offset_ = 0;
 };

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "cli/analysis/metrics.hpp"
+#include "cli/output/safe_text.hpp"
 #include "cli/report/formats.hpp"
 
 namespace cuprofile::cli {
@@ -13,6 +14,7 @@ constexpr std::string_view page =
 constexpr std::string_view data_mark = "{{data}}";
 
 constexpr std::size_t heat_map_rows = 24;
+constexpr std::size_t short_name_width = 54;
 
 /// Five numbers for each bar: its start after the previous bar's, its length, its name, how many launches it
 /// stands for, and their time where they are several.
@@ -51,6 +53,10 @@ void write_page(const Profile& profile, const Sink& sink) {
   JsonWriter json(sink);
   json.object([&] {
     write_json(profile, heat_map_rows, json.key("report"));
+    json.key("short_names").array([&] {
+      for (const Activity& activity : profile.activities)
+        json.value(fit_name(terminal_text(activity.name), short_name_width));
+    });
     json.key("counters").values(profile.counters);
     json.key("metrics").objects(metrics(), [&](const Metric& metric) {
       json.field("key", metric.key);

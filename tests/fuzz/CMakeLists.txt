@@ -18,3 +18,4 @@ cuprofile_add_fuzzer(config cuprofile_core)
 # Tracing each comparison of the search for the nearest name would take most of the time.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/shim/settings/config.cpp TARGET_DIRECTORY cuprofile_core
   PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+cuprofile_add_fuzzer(reader cuprofile_reading cuprofile_test_support nlohmann_json::nlohmann_json)

@@ -114,6 +114,15 @@ TEST_CASE("torn lines are skipped, and named by file and line") {
   for (const int line : {8, 9, 10, 11}) CHECK_HAS(report.warnings, concat("a.csv:", line, ": line skipped"));
 }
 
+TEST_CASE("a spreadsheet's line of totals is no kernel, but a kernel called Sum is") {
+  const TempDir dir;
+  write_file(dir / "a.csv", "Method,GPU Time,Gld Coherent\nk,1.5,4\nk,2,4\nSum,4,4\nTotal,7.5,12\n");
+  Summary report = summary({dir / "a.csv"});
+  CHECK(report.of.size() == 2);
+  CHECK(report.of["Sum"]["gld_coherent"] == "4");
+  CHECK_HAS(report.warnings, "a.csv:5: line skipped: it is the total of the rows above");
+}
+
 TEST_CASE("gzip data that ends early gives the rows that it holds") {
   const TempDir dir;
   make_sample(dir / "a.csv");

@@ -225,6 +225,18 @@ TEST_CASE("names are fitted to the terminal, and whole in a pipe") {
     CHECK(line.size() <= 80);
 }
 
+TEST_CASE("a name too long for the demangler still shows its function") {
+  const TempDir dir;
+  std::string arguments;
+  for (int i = 0; i < 200; ++i) arguments += "N3foo3barE";
+  MadeLog(dir / "a.csv")
+      .kernel("_ZN3abc6kernelI" + arguments + "iEEvv", 0, 1000)
+      .kernel("_ZN3abc6kernelI" + arguments + "fEEvv", 0, 1000);
+  const Summary report = summary({dir.path()});
+  CHECK(report.of.size() == 2);
+  CHECK_HAS(report.csv, "abc::kernel<");
+}
+
 TEST_CASE("a terminal gets a progress bar, which is wiped" * doctest::skip(!on_path("script"))) {
   const TempDir dir;
   MadeLog(dir / "a.csv").kernel("a", 0, 1000);

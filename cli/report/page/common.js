@@ -24,17 +24,33 @@ function scaled(value, units, digits) {
 
 const formatNs = (ns, digits = 4) => scaled(Math.round(ns), ["ns", "µs", "ms", "s"], digits);
 const formatUs = (us) => formatNs(us * 1000);
-const formatCount = (count) => count.toLocaleString("en-US", { maximumFractionDigits: 2 });
+const formatCount = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 }).format;
 const formatPercent = (percent) => `${percent.toFixed(1)}%`;
 const countOf = (count, thing) => `${formatCount(count)} ${thing}${count === 1 ? "" : "s"}`;
 
-const palette = ["#3b74c4", "#d9772b", "#3d9a5f", "#c8475a", "#8464c0", "#1f9aa5", "#a8862a", "#c45ea5", "#6f8f2f", "#8a6a58"];
+const palette = [
+  "#3b74c4",
+  "#d9772b",
+  "#3d9a5f",
+  "#c8475a",
+  "#8464c0",
+  "#1f9aa5",
+  "#a8862a",
+  "#c45ea5",
+  "#6f8f2f",
+  "#8a6a58",
+];
 const colours = new Map();
 
 function colourOf(name) {
   if (!colours.has(name)) colours.set(name, palette[colours.size % palette.length]);
   return colours.get(name);
 }
+
+const shortNames = new Map(
+  report.activities.map((activity, index) => [activity.name, data.short_names[index]]),
+);
+const shortNameOf = (name) => shortNames.get(name) ?? name;
 
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
@@ -52,7 +68,8 @@ function startDrawing(canvas, height) {
 
 function drawText(pen, text, x, y, room) {
   const fits = Math.floor(room / pen.measureText("m").width);
-  if (fits >= Math.min(4, text.length)) pen.fillText(text.length > fits ? `${text.slice(0, fits - 1)}…` : text, x, y);
+  if (fits >= Math.min(4, text.length))
+    pen.fillText(text.length > fits ? `${text.slice(0, fits - 1)}…` : text, x, y);
 }
 
 /** Shows the lines that `describe(x, y)` gives for the point under the pointer, if it gives any. */
@@ -78,14 +95,21 @@ function showHeader() {
   const gpus = [...new Set(report.gpus.map((gpu) => gpu.name))].join(", ");
   document.getElementById("subtitle").textContent =
     `${countOf(report.rows, "row")} in ${countOf(report.logs.length, "log")}${gpus ? ` · ${gpus}` : ""}`;
-  for (const warning of report.warnings) document.getElementById("warnings").append(element("li", "", warning));
+  for (const warning of report.warnings)
+    document.getElementById("warnings").append(element("li", "", warning));
 }
 
 function showFindings() {
   report.findings.forEach((finding, index) => {
     const name = element("p", "name", finding.name);
     name.title = finding.name;
-    const item = element("li", "", element("b", "", `${index + 1}. ${finding.title}`), element("span", "cost", finding.cost), name);
+    const item = element(
+      "li",
+      "",
+      element("b", "", `${index + 1}. ${finding.title}`),
+      element("span", "cost", finding.cost),
+      name,
+    );
     if (finding.place) item.append(element("p", "", "at ", element("code", "", finding.place)));
     item.append(element("p", "", finding.evidence), element("p", "quiet", finding.cure));
     reveal("findings").querySelector("ol").append(item);

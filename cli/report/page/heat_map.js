@@ -23,7 +23,13 @@ function showHeatMap() {
     const width = cellWidth();
     const gap = width > 8 ? 1 : 0;
     pen.fillStyle = ink;
-    drawText(pen, (isSlowed(row) ? "* " : "") + row.activity.name, 0, y + rowHeight / 2, labelWidth - 10);
+    drawText(
+      pen,
+      (isSlowed(row) ? "* " : "") + shortNameOf(row.activity.name),
+      0,
+      y + rowHeight / 2,
+      labelWidth - 10,
+    );
     columns.forEach((heading, index) => {
       const rank = row.byLabel.get(heading.label);
       if (!rank) return;
@@ -47,7 +53,9 @@ function showHeatMap() {
     if (rows.some(isSlowed)) pen.fillText("* slowed by counting", 0, rowHeight / 2);
     for (let index = 0; index < columns.length; index += step) {
       const rank = columns[index];
-      drawText(pen, width > 70 || rank.rank === null ? rank.label : `${rank.rank}`, labelWidth + index * width + 6, rowHeight / 2, step * width - 6);
+      const label = width > 70 || rank.rank === null ? rank.label : `${rank.rank}`;
+      const room = Math.min(step, columns.length - index) * width - 6;
+      drawText(pen, label, labelWidth + index * width + 6, rowHeight / 2, room);
     }
     const ink = themeColour("ink");
     rows.forEach((row, index) => drawRow(pen, row, (index + 1) * rowHeight, ink));

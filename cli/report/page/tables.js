@@ -5,7 +5,7 @@ const mostTableRows = 1000;
 function cellOf(spec, row) {
   const value = spec.value(row);
   if (spec.format) return element("td", "", value == null ? "" : spec.format(value, row));
-  const cell = element("td", spec.title === "Name" ? "text name" : "text", value ?? "");
+  const cell = element("td", spec.title === "Name" ? "text name" : "text", shortNameOf(value ?? ""));
   cell.title = value ?? "";
   if (spec.title === "Name" && row.kind) {
     cell.prepend(element("span", "swatch"));
@@ -28,7 +28,11 @@ function showTable(id, rows, allColumns) {
   const columns = allColumns.filter((spec) => rows.some((row) => spec.value(row) != null));
   const body = element("tbody");
   const fill = (sorted) =>
-    body.replaceChildren(...sorted.slice(0, mostTableRows).map((row) => element("tr", "", ...columns.map((spec) => cellOf(spec, row)))));
+    body.replaceChildren(
+      ...sorted
+        .slice(0, mostTableRows)
+        .map((row) => element("tr", "", ...columns.map((spec) => cellOf(spec, row)))),
+    );
   const headings = columns.map((spec) => {
     const heading = element("th", spec.format ? "" : "text", element("button", "", spec.title));
     heading.addEventListener("click", () => {
@@ -43,13 +47,20 @@ function showTable(id, rows, allColumns) {
   fill(rows);
   const table = element("table", "", element("thead", "", element("tr", "", ...headings)), body);
   reveal(id).append(element("div", "scroller", table));
-  if (rows.length > mostTableRows) reveal(id).append(element("p", "quiet", `The first ${mostTableRows} of ${rows.length}, in the order chosen.`));
+  if (rows.length > mostTableRows)
+    reveal(id).append(
+      element("p", "quiet", `The first ${mostTableRows} of ${rows.length}, in the order chosen.`),
+    );
 }
 
 function showTables() {
   const name = column("Name", (row) => row.name);
   const times = [
-    column("Total", (row) => row.total_us, (us, row) => (row.timed_calls < row.calls ? "~" : "") + formatUs(us)),
+    column(
+      "Total",
+      (row) => row.total_us,
+      (us, row) => (row.timed_calls < row.calls ? "~" : "") + formatUs(us),
+    ),
     column("Calls", (row) => row.calls, formatCount),
     column("Mean", (row) => row.mean_us, formatUs),
     column("Min", (row) => row.min_us, formatUs),
@@ -59,14 +70,38 @@ function showTables() {
     name,
     column("Share", (row) => row.percent, formatPercent),
     ...times,
-    column("Bandwidth", (row) => row.bytes_per_second, (rate) => scaled(rate, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"], 3)),
-    column("Imbalance", (row) => row.imbalance_percent, (percent) => `+${formatPercent(percent)}`),
+    column(
+      "Bandwidth",
+      (row) => row.bytes_per_second,
+      (rate) => scaled(rate, ["B/s", "kB/s", "MB/s", "GB/s", "TB/s"], 3),
+    ),
+    column(
+      "Imbalance",
+      (row) => row.imbalance_percent,
+      (percent) => `+${formatPercent(percent)}`,
+    ),
     column("Slowest", (row) => row.slowest?.label),
-    ...data.metrics.map((metric) => column(metric.title, (row) => row.metrics[metric.key], metric.percent ? formatPercent : formatCount)),
-    ...data.counters.map((counter) => column(counter, (row) => (Object.hasOwn(row.counters, counter) ? row.counters[counter] : null), formatCount)),
+    ...data.metrics.map((metric) =>
+      column(metric.title, (row) => row.metrics[metric.key], metric.percent ? formatPercent : formatCount),
+    ),
+    ...data.counters.map((counter) =>
+      column(
+        counter,
+        (row) => (Object.hasOwn(row.counters, counter) ? row.counters[counter] : null),
+        formatCount,
+      ),
+    ),
   ];
-  showTable("activities", report.activities.filter((row) => row.times !== "slowed"), ofActivities);
-  showTable("slowed", report.activities.filter((row) => row.times === "slowed"), ofActivities);
+  showTable(
+    "activities",
+    report.activities.filter((row) => row.times !== "slowed"),
+    ofActivities,
+  );
+  showTable(
+    "slowed",
+    report.activities.filter((row) => row.times === "slowed"),
+    ofActivities,
+  );
   showTable("gpus", report.gpus, [
     column("GPU", (gpu) => `${gpu.index ?? ""} ${gpu.name}`),
     column("Host", (gpu) => gpu.host),

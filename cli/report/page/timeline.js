@@ -4,10 +4,12 @@ function unpackLane(lane) {
   let start = 0;
   let reach = -Infinity;
   for (let at = 0; at < lane.bars.length; at += 5) {
-    const [gap, length, name, count, busy] = lane.bars.slice(at, at + 5);
-    start += gap;
+    const length = lane.bars[at + 1];
+    const count = lane.bars[at + 3];
+    start += lane.bars[at];
     reach = Math.max(reach, start + length);
-    bars.push({ start, end: start + length, reach, name: data.names[name], count, busy: count > 1 ? busy : length });
+    const busy = count > 1 ? lane.bars[at + 4] : length;
+    bars.push({ start, end: start + length, reach, name: data.names[lane.bars[at + 2]], count, busy });
   }
   return { ...lane, bars };
 }
@@ -82,7 +84,11 @@ class Timeline {
       ArrowLeft: () => move(-this.span / 5),
       ArrowRight: () => move(this.span / 5),
     };
-    for (const [id, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-all", "0"]]) {
+    for (const [id, key] of [
+      ["zoom-in", "+"],
+      ["zoom-out", "-"],
+      ["zoom-all", "0"],
+    ]) {
       document.getElementById(id).addEventListener("click", keys[key]);
     }
     this.canvas.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || keys[event.key]?.());
@@ -145,7 +151,13 @@ class Timeline {
       pen.fillRect(left, y + 3, width > 4 ? width - 0.5 : Math.max(width, 1), laneHeight - 5);
       if (width < 30) continue;
       pen.fillStyle = "#fff";
-      drawText(pen, bar.count > 1 ? `${bar.count} joined` : bar.name, left + 3, y + laneHeight / 2 + 1, width - 6);
+      drawText(
+        pen,
+        bar.count > 1 ? `${bar.count} joined` : shortNameOf(bar.name),
+        left + 3,
+        y + laneHeight / 2 + 1,
+        width - 6,
+      );
     }
     pen.globalAlpha = 1;
   }
@@ -169,7 +181,8 @@ class Timeline {
   }
 
   describe(x, y) {
-    const lane = this.lanes[Math.floor((y - Timeline.axisHeight + this.scroller.scrollTop) / Timeline.laneHeight)];
+    const lane =
+      this.lanes[Math.floor((y - Timeline.axisHeight + this.scroller.scrollTop) / Timeline.laneHeight)];
     if (!lane || y < Timeline.axisHeight) return null;
     const place = `${lane.rank}, ${lane.label}`;
     if (x < Timeline.labelWidth) return [place];
@@ -177,7 +190,11 @@ class Timeline {
     const distance = (bar) => Math.max(0, bar.start - time, time - bar.end);
     const slack = 3 * this.nsPerPixel;
     let found = null;
-    for (let index = firstReaching(lane.bars, time - slack); lane.bars[index]?.start <= time + slack; ++index) {
+    for (
+      let index = firstReaching(lane.bars, time - slack);
+      lane.bars[index]?.start <= time + slack;
+      ++index
+    ) {
       if (distance(lane.bars[index]) <= (found ? distance(found) : slack)) found = lane.bars[index];
     }
     if (!found) return null;
