@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 
 debian_packages=(
-  ccache ninja-build clang clang-format clang-tidy libclang-rt-dev shellcheck # Building and checking.
+  ccache ninja-build clang clang-format libclang-rt-dev shellcheck            # Building and checking.
   chromium mawk locales                                                       # The report's tests.
   mpich slurmctld slurmd slurm-client munge iproute2                          # Launchers.
   lmod tcsh fish zsh man-db groff-base                                        # What an install is used from.
