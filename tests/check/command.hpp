@@ -9,6 +9,8 @@ namespace cuprofile::test {
 /// The real libcupti, if this machine has one whose host API knows the H100. No GPU is needed.
 inline const FoundCupti* real_cupti() {
   static const std::optional<FoundCupti> found = []() -> std::optional<FoundCupti> {
+    // It opens its companions with RTLD_DEEPBIND, on which a sanitizer ends the process.
+    if (SANITIZED) return std::nullopt;
     try {
       FoundCupti cupti = open_cupti(process_environment, 0);
       if (is_among("GH100", supported_chips(*cupti.functions))) return cupti;
