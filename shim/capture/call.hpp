@@ -39,9 +39,10 @@ struct Call {
   std::shared_ptr<const OpenRanges> ranges;
 };
 
+constexpr bool is_transfer(CallKind kind) { return kind == CallKind::transfer || kind == CallKind::readback; }
+
 constexpr bool gives_work(CallKind kind) {
-  return kind == CallKind::kernel || kind == CallKind::graph || kind == CallKind::transfer ||
-         kind == CallKind::readback;
+  return kind == CallKind::kernel || kind == CallKind::graph || is_transfer(kind);
 }
 
 /// Adds `change` to what the call's context is owed.

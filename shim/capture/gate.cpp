@@ -77,13 +77,13 @@ void Gate::context_ending(Context& context) {
 
 Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
   Ticket ticket;
-  const bool is_copy = call.kind == CallKind::transfer || call.kind == CallKind::readback;
-  if (call.kind == CallKind::end_capture || (is_copy && !copies_disturb_)) return ticket;
+  const bool is_copy = is_transfer(call.kind);
+  if (call.kind == CallKind::end_capture) return ticket;
   // A counted kernel may be waiting for this copy, and the runtime releases its context at exit.
   const bool may_wait = !is_copy && call.kind != CallKind::release;
-  Turnstile::Turn turn = may_wait ? turns_.take() : turns_.take(patience_with_work);
+  Turnstile::Turn turn = may_wait ? turns_.take() : take_turn_unless_stuck();
   if (!turn) {
-    if (is_copy) intruded_ = true;
+    if (is_copy && copies_disturb_) intruded_ = true;
     return ticket;
   }
 
@@ -98,7 +98,7 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
     ticket.uncounted = reason.value_or(Uncounted::error);
   }
   if (is_copy) {
-    if (!finish_launch(patience_with_work, false)) intruded_ = true;
+    if (copies_disturb_ && !finish_launch(patience_with_work, false)) intruded_ = true;
   } else {
     resume_tracing(may_wait ? std::nullopt : std::optional(patience_with_work));
   }
@@ -108,7 +108,9 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
 
 std::shared_ptr<Counts> Gate::leave(Ticket& ticket, CallKind kind, CallResult result) {
   if (kind == CallKind::begin_capture && result != CallResult::succeeded) --captures_;
-  if (kind == CallKind::end_capture && result != CallResult::failed && captures_ > 0) --captures_;
+  if (kind == CallKind::end_capture &&
+      (result == CallResult::succeeded || result == CallResult::capture_abandoned) && captures_ > 0)
+    --captures_;
   if (!ticket.turn) return nullptr;
 
   std::shared_ptr<Counts> counts = launch_.counts;
@@ -150,6 +152,14 @@ bool Gate::close() {
   return turn && resume_tracing(Duration{});
 }
 
+Turnstile::Turn Gate::take_turn_unless_stuck() {
+  for (;;) {
+    Turnstile::Turn turn = turns_.take(patience_with_work);
+    if (turn || (running_ != nullptr && Clock::now() - running_since_.load() >= patience_with_work))
+      return turn;
+  }
+}
+
 Gate::Station* Gate::station_of(const Context* context) {
   const auto found = stations_.find(context);
   return found != stations_.end() ? &found->second : nullptr;
@@ -179,6 +189,7 @@ std::optional<Uncounted> Gate::wait_until_alone(Station& station, Kernel& kernel
     // An open fence is one that an earlier launch has waited for in vain.
     if (!station.fence.passed() || (!patient && !Fence::can_poll())) return Uncounted::not_alone;
     if (wait([this] { return passing_ == 0; })) {
+      if (station.idle_since_passage == passages_) return std::nullopt;
       station.fence.place();
       if (wait([&] { return station.fence.passed(); })) {
         station.idle_since_passage = passages_;
@@ -225,7 +236,7 @@ void Gate::let_pass(const Call& call, const Kernel* kernel, Ticket& ticket) {
   if (mode_.tracing_is_lost() && (kernel != nullptr || call.kind == CallKind::graph)) {
     ticket.no_flush = flushes_.take();
   }
-  ++passages_;
+  if (copies_disturb_ || !is_transfer(call.kind)) ++passages_;
   ++passing_;
   ticket.passing.reset(&passing_);
 }
@@ -234,7 +245,7 @@ bool Gate::finish_launch(std::optional<Duration> patience, bool has_flush_turn) 
   if (launch_.station == nullptr) return true;
   Station& station = *launch_.station;
   try {
-    if (!wait_for([&] { return station.fence.passed(); }, patience, nullptr)) return false;
+    if (!wait_for([&] { return station.fence.passed() && passing_ == 0; }, patience, nullptr)) return false;
     const Turnstile::Turn no_flush = has_flush_turn ? nullptr : flushes_.take();
     launch_.counts->measurement = station.meter->collect(settings_.config.source_lines);
     Sampler::counted(launch_.kernel->history);
@@ -257,6 +268,7 @@ void Gate::end_launch(Counts::State state) {
 bool Gate::resume_tracing(std::optional<Duration> patience) {
   if (mode_.meter() == nullptr) return true;
   if (!finish_launch(patience, false)) return false;
+  wait_for([this] { return passing_ == 0; }, patience.value_or(patience_with_work), nullptr);
   const Turnstile::Turn no_flush = flushes_.take();
   const Time began = Clock::now();
   mode_.trace();

@@ -16,6 +16,8 @@ namespace cuprofile {
 /// uninstrumented beside others. Counts belong to a context and the kind of kernel record to the process, so
 /// there is one gate for all threads and contexts.
 ///
+/// Copies pass too, in either mode: inside CUPTI, a copy call deadlocks with a launch that is being counted.
+///
 /// Lock order: a turn at the gate, then the turn to flush.
 class Gate {
   struct Leave {
@@ -72,6 +74,7 @@ class Gate {
     Time began;
   };
 
+  Turnstile::Turn take_turn_unless_stuck();
   Station* station_of(const Context* context);
   std::optional<Uncounted> reason_not_to_count(const Call& call, Kernel& kernel, Station* station);
   std::optional<Uncounted> wait_until_alone(Station& station, Kernel& kernel);
@@ -89,7 +92,7 @@ class Gate {
   Turnstile& flushes_;
   const std::atomic<std::uint64_t>& progress_;
   Messages& messages_;
-  const bool copies_disturb_;
+  const bool copies_disturb_;  ///< Running copies show in hardware counters, but not in SASS metrics.
 
   Turnstile turns_;
   std::atomic<unsigned> passing_{0};

@@ -13,6 +13,7 @@ constexpr Duration collecting_period = 100ms;
 constexpr Duration writing_period = 250ms;
 
 constexpr Duration patience_at_exit = 5s;
+constexpr Duration patience_after_fault = 300ms;
 constexpr Duration patience_for_last_flush = 1s;
 constexpr Duration patience_for_last_write = 3s;
 
@@ -72,10 +73,15 @@ bool Pipeline::catch_up(Time deadline) {
          writing_.run([this] { writer_.pass(status()); }, deadline);
 }
 
+void Pipeline::collect_now(Time deadline) {
+  if (tracer_.bytes_held_back() > 0) collecting_.run([this] { collect(); }, deadline);
+}
+
 void Pipeline::finish() {
   collecting_.end_routine();
   writing_.end_routine();
-  if (!exit_deadline_) exit_deadline_ = Clock::now() + patience_at_exit;
+  if (!exit_deadline_)
+    exit_deadline_ = Clock::now() + (has_faulted_ ? patience_after_fault : patience_at_exit);
   const std::uint64_t mark = tracer_.mark();
   const auto close_and_collect = [this] {
     Tracer::adopt_this_thread();

@@ -26,6 +26,12 @@ class Pipeline {
   /// Brings all finished work to disk. False if that took until `deadline`.
   bool catch_up(Time deadline);
 
+  /// The first half of that, if CUPTI holds any record.
+  void collect_now(Time deadline);
+
+  /// A kernel has faulted, so exit need not wait long for its record.
+  void expect_no_more_work() { has_faulted_ = true; }
+
   /// At exit: waits a little for running kernels, and ends the logs. Afterwards the threads leave CUPTI
   /// alone, which is about to be torn down, unless this is called again.
   void finish();
@@ -44,6 +50,7 @@ class Pipeline {
   Worker collecting_;
   Worker writing_;
   std::atomic<bool> gate_is_closed_{false};
+  std::atomic<bool> has_faulted_{false};
   std::optional<Time> exit_deadline_;
   mutable std::optional<std::string> cut_off_;
 };

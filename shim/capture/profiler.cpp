@@ -128,6 +128,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
     thread.ticket = gate_->enter(call, kernel);
     call.uncounted = thread.ticket.uncounted;
   }
+  if (kind == CallKind::end_context || kind == CallKind::release) collect_before_context_ends();
   thread.in_call = true;
   thread.captured = false;
   call.start = Clock::now();  // After the gate: waiting there is not the call's own time.
@@ -141,6 +142,7 @@ void Profiler::call_captured() {
 void Profiler::call_ends(const DriverCall& driver_call, CallResult result) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
+  if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
   if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
   if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
     save_rows_so_far();
@@ -205,6 +207,11 @@ bool Profiler::is_muted(const Thread& thread, const Context* context) {
     return true;
   }
   return paused_.load(std::memory_order_relaxed) || (context != nullptr && !context->profiled);
+}
+
+// The times of serially recorded kernels go with their context.
+void Profiler::collect_before_context_ends() {
+  if (exiting_thread_ == nullptr) pipeline_.collect_now(Clock::now() + patience_for_save);
 }
 
 void Profiler::save_rows_so_far() {

@@ -38,6 +38,7 @@ class Profiler : public CallListener {
   void begin_work_in(Context& context);
   bool is_muted(const Thread& thread, const Context* context);
   void end_call(Thread& thread, CallResult result);
+  void collect_before_context_ends();
   void save_rows_so_far();
 
   const Settings settings_;

@@ -23,10 +23,16 @@ template <class Visit>
 std::size_t ActivityBuffers::walk(Buffer& buffer, std::size_t size, Visit visit) {
   std::size_t count = 0;
   CUpti_Activity* activity = nullptr;
-  while (size > 0 && cupti_.next_record.attempt(buffer.bytes.data(), size, &activity) == CUPTI_SUCCESS &&
-         visit(count, *activity)) {
-    ++count;
-  }
+  const auto next = [&] {
+    CUpti_Activity* const previous = activity;
+    const CUptiResult result = cupti_.next_record.attempt(buffer.bytes.data(), size, &activity);
+    if (result == CUPTI_SUCCESS) return true;
+    if (result == CUPTI_ERROR_MAX_LIMIT_REACHED || result == CUPTI_ERROR_INVALID_KIND) return false;
+    // That call may only have handed over an error from the background.
+    activity = previous;
+    return cupti_.next_record.attempt(buffer.bytes.data(), size, &activity) == CUPTI_SUCCESS;
+  };
+  while (size > 0 && next() && visit(count, *activity)) ++count;
   return count;
 }
 

@@ -13,9 +13,15 @@ std::atomic<bool> ignoring_all{false};
 /// CUDA calls made inside a callback call back in turn.
 thread_local bool inside_shim = false;
 
+constexpr CUresult faults[] = {
+    CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,
+    CUDA_ERROR_HARDWARE_STACK_ERROR,  CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
+    CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,          CUDA_ERROR_LAUNCH_FAILED};
+
 CallResult result_of(const CUpti_CallbackData& data) {
   const auto* result = static_cast<const CUresult*>(data.functionReturnValue);
   if (result == nullptr || *result == CUDA_SUCCESS) return CallResult::succeeded;
+  if (is_among(*result, faults)) return CallResult::kernel_faulted;
   const bool abandoned =
       *result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED || *result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
   return abandoned ? CallResult::capture_abandoned : CallResult::failed;
@@ -23,7 +29,7 @@ CallResult result_of(const CUpti_CallbackData& data) {
 
 bool matters_only_to_counting(CallKind kind) {
   return kind == CallKind::begin_capture || kind == CallKind::end_capture ||
-         kind == CallKind::needs_tracing || kind == CallKind::release || kind == CallKind::stream_wait;
+         kind == CallKind::needs_tracing || kind == CallKind::stream_wait;
 }
 
 }  // namespace
@@ -37,7 +43,7 @@ void Callbacks::subscribe() {
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
     throw GpuError(concat(
         "another tool is using CUPTI (",
-        other[0] != '\0' ? other.data() : "Nsight, cuda-gdb, compute-sanitizer or a framework's profiler",
+        is_letter(other[0]) ? other.data() : "Nsight, cuda-gdb, compute-sanitizer or a framework's profiler",
         "), so cuprofile stands aside"));
   }
   cupti_.subscribe.check(result);

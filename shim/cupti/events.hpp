@@ -24,9 +24,10 @@ enum class CallKind : std::uint8_t {
   readback,  ///< A copy after which the host may have all that it wanted.
   begin_capture,
   end_capture,
-  needs_tracing,  ///< Builds a graph, queues a host function or ends a context.
-  release,        ///< Ends a context, if nothing else holds it.
-  stream_wait,    ///< Makes a stream wait for something outside the GPU.
+  needs_tracing,  ///< Builds a graph or queues a host function.
+  end_context,
+  release,      ///< Ends a context, if nothing else holds it.
+  stream_wait,  ///< Makes a stream wait for something outside the GPU.
   synchronize,
   profiler_start,
   profiler_stop,
@@ -43,6 +44,7 @@ struct DriverCall {
 enum class CallResult : std::uint8_t {
   succeeded,
   failed,
+  kernel_faulted,     ///< An earlier kernel has failed, and no work of the context will finish.
   capture_abandoned,  ///< It failed, and the capture is over all the same.
 };
 

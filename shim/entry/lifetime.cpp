@@ -121,7 +121,11 @@ void start_with(Settings settings) {
 }  // namespace
 
 void offer_to_driver() noexcept {
-  as_a_guest([] { set_if_unset(injection_variable); });
+  as_a_guest([] {
+    if (std::string_view(program_invocation_short_name) != "ncu") return set_if_unset(injection_variable);
+    // Nsight Compute refuses to start while the variable is set, as it is by a preloaded shell.
+    if (process_environment(injection_variable) == own_path()) unsetenv(injection_variable);
+  });
 }
 
 void start_profiling() noexcept {

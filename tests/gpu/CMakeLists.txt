@@ -14,7 +14,7 @@ if(CUPROFILE_CUBLAS AND CUPROFILE_CUFFT)
 endif()
 
 cuprofile_add_tests(gpu
-  SOURCES counters_test.cpp gpu_job.cpp harm_test.cpp rows_test.cpp times_test.cpp ../shim/written_log.cpp
+  SOURCES counters_test.cpp frameworks_test.cpp gpu_job.cpp harm_test.cpp rows_test.cpp times_test.cpp ../shim/written_log.cpp
   LIBRARIES cuprofile_core yaml-cpp::yaml-cpp)
 add_dependencies(gpu_tests cuprofile_examples cuprofile_shim gpu_scenarios)
 get_property(gpu_test_names DIRECTORY PROPERTY TESTS)

@@ -99,8 +99,8 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     job.run(scenario("table"));
     const Log log = job.log();
     const std::string theirs =
-        job.run_bare({"ncu", "--clock-control", "none", "--csv", "--page", "raw", "--print-units", "base",
-                      "--metrics", "smsp__sass_inst_executed.sum,smsp__sass_inst_executed_op_branch.sum",
+        job.run_bare({"ncu", "--clock-control", "none", "--csv", "--print-units", "base", "--metrics",
+                      "smsp__sass_inst_executed.sum,smsp__sass_inst_executed_op_branch.sum",
                       scenario("table")[0], "table"})
             .out;
     long compared = 0;
@@ -110,12 +110,11 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
       for (const std::string& method : log.methods()) {
         if (!is_among(method, cells)) continue;
         INFO(method);
-        CHECK(cell(log, method, "instructions") == cells[cells.size() - 2]);
-        CHECK(cell(log, method, "branch") == cells.back());
+        CHECK(cell(log, method, has(line, "op_branch") ? "branch" : "instructions") == cells.back());
         ++compared;
       }
     }
-    CHECK_MESSAGE(compared == 15, theirs);
+    CHECK_MESSAGE(compared == 30, theirs);
   }
 
   TEST_CASE("hardware counters come with true times") {
@@ -145,6 +144,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     const GpuJob job("gld_incoherent;warp_serialize");
     job.run(scenario("reset"));
     for (const char* name : {"app.csv", "app.ctx1.csv"}) {
+      INFO(job.log(name).lines, job.log(name).notes.all_below("messages"));
       CHECK(cell(job.log(name), "load_strided", "gld_incoherent") == "229376");
       CHECK(cell(job.log(name), "constant_by_lane", "warp_serialize") == "253952");
     }

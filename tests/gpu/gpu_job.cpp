@@ -16,7 +16,8 @@ Strings scenario(const std::string& name, long number) {
 }
 
 bool no_gpu() {
-  static const bool none = run(scenario("has_gpu")).status != 0;
+  // Starting CUDA would tell too, but takes half a second of every test program.
+  static const bool none = !run({"nvidia-smi", "-L"}).out.starts_with("GPU");
   return none;
 }
 
@@ -29,6 +30,7 @@ GpuJob::GpuJob(const std::string& options)
                  {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
                  {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
                  {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+                 {"OMPI_MCA_plm_rsh_agent", "sh"},  // Open MPI wants one even on a single node.
                  {"XLA_PYTHON_CLIENT_PREALLOCATE", "false"}} {
   if (const char* cupti = std::getenv("CUPROFILE_CUPTI")) set("CUPROFILE_CUPTI", cupti);
 }

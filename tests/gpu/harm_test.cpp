@@ -131,7 +131,7 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
                             Strings{"cuda-gdb", "-batch", "-ex", "run", "--args"}}) {
       if (!on_path(command[0])) continue;
       GpuJob job;
-      job.set("LD_PRELOAD", in_build("lib/libcuprofile.so"));
+      job.set("CUDA_INJECTION64_PATH", "").set("LD_PRELOAD", in_build("lib/libcuprofile.so"));
       for (const std::string& word : scenario("spin", 1)) command.push_back(word);
       const Outcome outcome = job.run(command, std::chrono::seconds(90));
       const bool stood_aside = has(outcome.out + outcome.err, "aside");

@@ -25,8 +25,6 @@ void report_memory(const char* name) {
   std::printf("%s %ld %zu\n", name, pages * getpagesize() / 1024, (total - free) / 1024);
 }
 
-SCENARIO(has_gpu) { check(cudaFree(nullptr)); }
-
 int main(int argc, char** argv) {
   const auto scenario = scenarios().find(argc > 1 ? argv[1] : "");
   if (scenario == scenarios().end()) {

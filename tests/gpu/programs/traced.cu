@@ -4,6 +4,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <atomic>
+#include <functional>
 #include <thread>
 #include <vector>
 
@@ -82,6 +83,53 @@ SCENARIO(threads) {
   }
   for (std::thread& thread : threads) thread.join();
   synchronize();
+}
+
+// Launches for half a second while other threads make other calls: one thread for each bit of the number.
+SCENARIO(busy_neighbours) {
+  float* a = device_array<float>(4096);
+  std::vector<float> host(1024);
+  cudaStream_t side = new_stream();
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreate(&event));
+  void* memory[3] = {};
+  const std::function<void()> chores[] = {
+      [&] { check(cudaMemsetAsync(a + 1024, 0, 4096, side)); },
+      [&] { check(cudaMemcpyAsync(a + 2048, a + 3072, 4096, cudaMemcpyDeviceToDevice, side)); },
+      [&] { check(cudaMemcpy(host.data(), a, 4096, cudaMemcpyDeviceToHost)); },
+      [&] { check(cudaMalloc(&memory[0], 1 << 22)), check(cudaFree(memory[0])); },
+      [&] { check(cudaMallocHost(&memory[1], 4096)), check(cudaFreeHost(memory[1])); },
+      [&] { check(cudaMallocAsync(&memory[2], 4096, side)), check(cudaFreeAsync(memory[2], side)); },
+      [&] { check(cudaStreamDestroy(new_stream())); },
+      [&] { check(cudaEventRecord(event, side)), check(cudaEventSynchronize(event)); },
+      [&] { check(cudaStreamSynchronize(side)); },
+      [&] { check(cudaDeviceSynchronize()); },
+      [&] {
+        cudaLibrary_t library = nullptr;
+        cudaKernel_t kernel = nullptr;
+        const char* code = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry other() { ret; }";
+        check(cudaLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+        check(cudaLibraryGetKernel(&kernel, library, "other"));
+        load(static_cast<const void*>(kernel));
+        check(cudaLibraryUnload(library));
+      },
+  };
+  std::atomic<bool> done{false};
+  std::vector<std::thread> threads;
+  small_strided<<<1, 32>>>(a);
+  for (const std::function<void()>& chore : chores) {
+    if ((number >> (&chore - chores) & 1) == 0) continue;
+    threads.emplace_back([&] {
+      while (!done) chore();
+    });
+  }
+  long launches = 1;
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  for (; std::chrono::steady_clock::now() < end; ++launches) small_strided<<<1, 32>>>(a);
+  done = true;
+  for (std::thread& thread : threads) thread.join();
+  synchronize();
+  std::printf("%ld\n", launches);
 }
 
 // A graph of three kernels, replayed five times in each of two windows, and outside them.

@@ -1,0 +1,152 @@
+"""Small programs on frameworks that nobody here wrote: `workloads.py NAME [--own-profiler]`.
+
+Each prints "result VALUE". With --own-profiler it also prints "kernels N", as its framework counts them.
+"""
+
+import glob
+import gzip
+import json
+import multiprocessing
+import os
+import sys
+import tempfile
+
+
+def train(model, batches):
+    import torch
+
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    for batch in batches:
+        optimizer.zero_grad()
+        loss = model(batch.cuda()).square().mean()
+        loss.backward()
+        optimizer.step()
+    return f"{loss.item():.4f}"
+
+
+def small_model():
+    import torch
+
+    torch.manual_seed(0)
+    return torch.nn.Sequential(torch.nn.Linear(64, 64), torch.nn.ReLU(), torch.nn.Linear(64, 4)).cuda()
+
+
+def torch_eager():
+    import torch
+
+    return train(small_model(), torch.rand(5, 32, 64))
+
+
+def torch_graphs():
+    import torch
+
+    x = torch.ones(1024, device="cuda")
+    x.mul_(2).add_(1)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x.mul_(2).add_(1)
+    for _ in range(5):
+        graph.replay()
+    return x.sum().item()
+
+
+def torch_loader():
+    import torch
+
+    model = small_model()
+    return train(model, torch.utils.data.DataLoader(torch.rand(160, 64), 32, num_workers=2, pin_memory=True))
+
+
+def torch_window():
+    import torch
+
+    x = torch.ones(1024, device="cuda")
+    torch.cuda.profiler.start()
+    for _ in range(3):
+        x.add_(1)
+    torch.cuda.profiler.stop()
+    return x.sum().item()
+
+
+def triton_add():
+    import torch
+    import triton_kernel
+
+    x = torch.ones(4096, device="cuda")
+    for _ in range(3):
+        triton_kernel.double[(4,)](x, BLOCK=1024)
+    return x.sum().item()
+
+
+def cupy_sum():
+    import cupy
+
+    x = cupy.arange(4096, dtype=cupy.float32)
+    return float((x * x).sum())
+
+
+def cupy_then_torch():
+    cupy_sum()
+    return torch_graphs()
+
+
+def mpi_sum():
+    from mpi4py import MPI
+
+    return MPI.COMM_WORLD.allreduce(cupy_sum())
+
+
+def pool():
+    results = []
+    for method in ("fork", "spawn"):
+        with multiprocessing.get_context(method).Pool(2, maxtasksperchild=1) as workers:
+            results += workers.starmap(cupy_sum, [(), ()], chunksize=1)
+    return results
+
+
+def jax_product():
+    import jax
+
+    x = jax.numpy.ones((256, 256))
+    step = jax.jit(lambda x: jax.numpy.tanh(x @ x))
+    for _ in range(3):
+        x = step(x)
+    return float(x.sum())
+
+
+def count_with_torch(workload):
+    from torch import profiler
+
+    with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as session:
+        result = workload()
+    with tempfile.NamedTemporaryFile() as trace:
+        session.export_chrome_trace(trace.name)
+        with open(trace.name) as text:
+            return result, sum(event.get("cat") == "kernel" for event in json.load(text)["traceEvents"])
+
+
+def count_with_jax(workload):
+    import jax
+
+    with tempfile.TemporaryDirectory() as directory:
+        with jax.profiler.trace(directory):
+            result = workload()
+        with gzip.open(glob.glob(directory + "/**/*.trace.json.gz", recursive=True)[0]) as text:
+            return result, sum("kernel_details" in event.get("args", {}) for event in json.load(text)["traceEvents"])
+
+
+def main():
+    # Autotuning launches a different number of kernels each time.
+    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"
+    workload = globals()[sys.argv[1]]
+    if "--own-profiler" in sys.argv:
+        # CuPy has no profiler that counts kernels, but PyTorch's sees those of the whole process.
+        result, kernels = (count_with_jax if workload is jax_product else count_with_torch)(workload)
+        print("kernels", kernels)
+    else:
+        result = workload()
+    sys.stdout.write(f"result {result}\n")
+
+
+if __name__ == "__main__":
+    main()
