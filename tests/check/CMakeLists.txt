@@ -4,4 +4,5 @@ cuprofile_add_tests(check LIBRARIES cuprofile_cupti nlohmann_json::nlohmann_json
   recipes_test.cpp
 )
 add_dependencies(check_tests cuprofile)
-target_compile_definitions(check_tests PRIVATE SANITIZED=$<BOOL:${CUPROFILE_SANITIZE}>)
+string(COMPARE NOTEQUAL "${CUPROFILE_SANITIZE}" "" sanitized)
+target_compile_definitions(check_tests PRIVATE SANITIZED=${sanitized})
