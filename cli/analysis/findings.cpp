@@ -1,6 +1,6 @@
 #include "cli/analysis/findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/analysis/metrics.hpp"
 #include "cli/output/units.hpp"

@@ -1,6 +1,6 @@
 #include "cli/analysis/health.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

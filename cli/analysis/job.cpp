@@ -1,6 +1,6 @@
 #include "cli/analysis/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <mutex>

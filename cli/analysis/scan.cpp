@@ -1,6 +1,6 @@
 #include "cli/analysis/scan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

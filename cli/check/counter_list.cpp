@@ -1,6 +1,6 @@
 #include "cli/check/counter_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "shim/support/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "cli/output/safe_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

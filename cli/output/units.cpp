@@ -1,6 +1,6 @@
 #include "cli/output/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "cli/reader/damage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cuprofile::cli {
 namespace {

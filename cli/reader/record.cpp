@@ -1,6 +1,6 @@
 #include "cli/reader/record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace cuprofile::cli {
 

@@ -1,6 +1,6 @@
 #include "cli/reader/row_parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/reader/plain_row.hpp"
 #include "shim/log/escape.hpp"

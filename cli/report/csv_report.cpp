@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/analysis/metrics.hpp"
 #include "cli/output/safe_text.hpp"

@@ -1,6 +1,6 @@
 #include "cli/report/launch_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <queue>
 

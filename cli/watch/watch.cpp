@@ -1,6 +1,6 @@
 #include "cli/watch/watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <thread>

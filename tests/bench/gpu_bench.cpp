@@ -4,7 +4,7 @@
 //   gpu_bench [--rounds N] [CASE...]
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

@@ -1,7 +1,7 @@
 // Times `cuprofile report` against mawk on the same made logs, in turns, and checks that their sums agree.
 //
 //   report_bench [ROWS [ROUNDS]]      10 million rows in 256 logs by default, below $TMPDIR
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <cmath>

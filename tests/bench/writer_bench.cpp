@@ -1,6 +1,6 @@
 // The writer alone, on one core and without a GPU: from calls and records in its queues to CSV in a file.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
