@@ -32,7 +32,8 @@ void refuse_if_explosive(std::string_view expression) {
   for (std::size_t i = 0; i < expression.size(); ++i) {
     const char c = expression[i];
     const char before = i > 0 ? expression[i - 1] : '\0';
-    if (c == '\\' && ++i < expression.size()) {
+    if (c == '\\' && i + 1 < expression.size()) {
+      ++i;
       if (is_digit(expression[i])) throw std::invalid_argument("back-references are not supported");
       if (contains("bB<>`'", expression.substr(i, 1))) copies *= depth > 0 ? 8 : 2;
     }
@@ -56,7 +57,8 @@ void refuse_foreign_syntax(std::string_view expression) {
     throw std::invalid_argument("the quotes would be part of it; leave them out");
   }
   for (std::size_t i = 0; i + 1 < expression.size(); ++i) {
-    if (expression[i] == '\\' && to_lower(expression[++i]) == 'd') {
+    if (expression[i] != '\\') continue;
+    if (to_lower(expression[++i]) == 'd') {
       throw std::invalid_argument("it has no \\d or \\D; write [0-9] or [^0-9]");
     }
   }

@@ -20,6 +20,7 @@ std::string log_for(Variables variables) {
   for (const Rejection& rejection : all_rejections(settings.config, plan))
     header.warnings.push_back(rejection.warning());
   std::vector<CounterValue> values;
+  values.reserve(plan.counters.size());
   for (const PlannedCounter& counter : plan.counters) {
     values.push_back(counter.is_rate ? CounterValue(12.5)
                                      : CounterValue(std::uint64_t{8192} + values.size()));
