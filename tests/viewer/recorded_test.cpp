@@ -10,8 +10,7 @@ namespace fs = std::filesystem;
 
 const fs::path recorded = CUPROFILE_SOURCE_DIR "/examples/recorded";
 
-TEST_CASE("the Visual Profiler shows every recorded log" *
-          doctest::skip(!have_nvvp() || !fs::exists(recorded))) {
+TEST_CASE("the Visual Profiler shows every recorded log" * doctest::skip(!have_nvvp())) {
   std::vector<fs::path> logs;
   for (const auto& file : fs::recursive_directory_iterator(recorded)) {
     if (file.path().extension() == ".csv" && file.path().stem().extension() != ".lines")
