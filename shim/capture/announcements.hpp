@@ -16,6 +16,8 @@ void announce_refusals(const CounterPlan& plan, Messages& messages);
 /// At the first launch that is instrumented.
 void announce_slowing(const Settings& settings, Messages& messages);
 
+void announce_no_memory(const Settings& settings, Messages& messages);
+
 void announce_no_ranges(const Settings& settings, Messages& messages);
 
 }  // namespace cuprofile

@@ -8,6 +8,7 @@ void CountingMode::count(Meter& meter) {
   if (meter_ == &meter) return;
   if (meter_ != nullptr) meter_->switch_off();
   meter_ = &meter;
+  ++switches_;
   tracer_.record_serially();
   meter.switch_on();
 }

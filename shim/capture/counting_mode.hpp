@@ -18,6 +18,9 @@ class CountingMode {
   /// Null while tracing.
   const Meter* meter() const { return meter_; }
 
+  /// How often counting will have been switched on once it is on for `meter`.
+  std::uint64_t switches_for(const Meter& meter) const { return switches_ + (meter_ == &meter ? 0 : 1); }
+
   /// Throws `GpuError`, and `trace` must follow.
   void count(Meter& meter);
 
@@ -31,6 +34,7 @@ class CountingMode {
   Tracer& tracer_;
   Messages& messages_;
   Meter* meter_ = nullptr;
+  std::uint64_t switches_ = 0;
   std::atomic<bool> lost_{false};
 };
 

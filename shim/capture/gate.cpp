@@ -1,7 +1,9 @@
 #include "shim/capture/gate.hpp"
 
 #include <thread>
+#include <utility>
 
+#include "shim/capture/announcements.hpp"
 #include "shim/log/escape.hpp"
 #include "shim/support/text.hpp"
 
@@ -48,7 +50,9 @@ Gate::Gate(const Settings& settings, const Cupti& cupti, Tracer& tracer, Turnsti
       messages_(messages),
       copies_disturb_(plan_counters(settings.config).sass_metrics.empty()),
       mode_(tracer, messages),
-      sampler_(settings.config.counter_sample, settings.config.counter_budget_percent, start) {}
+      start_(start),
+      sampler_(settings.config.counter_sample, settings.config.counter_budget_percent, start),
+      allowance_(settings.config.counter_memory, settings.config.counter_budget_percent.has_value()) {}
 
 CounterPlan Gate::prepare(Context& context) {
   if (!tracer_.counting_refused().empty())
@@ -72,6 +76,7 @@ void Gate::context_ending(Context& context) {
   if (station == nullptr) return;
   if (launch_.station == station) end_launch(Counts::State::failed);
   if (mode_.meter() == station->meter.get()) mode_.trace();
+  station->meter->abandon_hardware();
   stations_.erase(&context);
 }
 
@@ -101,6 +106,10 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
     if (copies_disturb_ && !finish_launch(patience_with_work, false)) intruded_ = true;
   } else {
     resume_tracing(may_wait ? std::nullopt : std::optional(patience_with_work));
+  }
+  if (call.kind == CallKind::end_context) {
+    const Turnstile::Turn no_flush = flushes_.take();
+    for (auto& [context, station] : stations_) station.meter->release_hardware();
   }
   let_pass(call, kernel, ticket);
   return ticket;
@@ -172,8 +181,13 @@ std::optional<Uncounted> Gate::reason_not_to_count(const Call& call, Kernel& ker
   if (call.muted || !call.context->takes_rows) return Uncounted::filtered;
   if (closed_) return Uncounted::not_alone;
   if (captures_ > 0) return Uncounted::capture;
-  if (!sampler_.wants(kernel.history, Clock::now())) return Uncounted::sampling;
-  return std::nullopt;
+  const Time now = Clock::now();
+  if (!sampler_.wants(kernel.history, now)) return Uncounted::sampling;
+  if (allowance_.allows(kernel.patches, mode_.switches_for(*station->meter), now - start_))
+    return std::nullopt;
+  if (settings_.config.counter_budget_percent) return Uncounted::sampling;
+  if (!std::exchange(allowance_said_, true)) announce_no_memory(settings_, messages_);
+  return Uncounted::memory;
 }
 
 std::optional<Uncounted> Gate::wait_until_alone(Station& station, Kernel& kernel) {
@@ -249,6 +263,9 @@ bool Gate::finish_launch(std::optional<Duration> patience, bool has_flush_turn) 
     const Turnstile::Turn no_flush = has_flush_turn ? nullptr : flushes_.take();
     launch_.counts->measurement = station.meter->collect(settings_.config.source_lines);
     Sampler::counted(launch_.kernel->history);
+    if (const std::optional<std::size_t> records = station.meter->sass_records()) {
+      allowance_.counted(launch_.kernel->patches, mode_.switches_for(*station.meter), *records);
+    }
     end_launch(intruded_ ? Counts::State::disturbed : Counts::State::ready);
   } catch (const GpuError& error) {
     give_up(station, error);

@@ -105,12 +105,15 @@ class Gate {
 
   // These belong to the thread that has its turn.
   CountingMode mode_;
+  const Time start_;
   Sampler sampler_;
+  PatchAllowance allowance_;
   std::map<const Context*, Station> stations_;
   Launch launch_;
   Kernel* last_counted_ = nullptr;
   std::uint64_t passages_ = 0;
   bool graphs_may_communicate_ = false;
+  bool allowance_said_ = false;
 };
 
 }  // namespace cuprofile

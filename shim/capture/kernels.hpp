@@ -8,6 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "shim/capture/patch_allowance.hpp"
 #include "shim/capture/sampler.hpp"
 #include "shim/capture/selection.hpp"
 
@@ -22,6 +23,7 @@ struct Kernel {
   // The rest belongs to the thread that has its turn at the gate.
   std::optional<Selection> selection;
   Sampler::History history;
+  PatchAllowance::History patches;
   bool impatient = false;  ///< It once waited in vain for earlier work, which may have been waiting for it.
 };
 

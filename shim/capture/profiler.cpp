@@ -128,7 +128,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
     thread.ticket = gate_->enter(call, kernel);
     call.uncounted = thread.ticket.uncounted;
   }
-  if (kind == CallKind::end_context || kind == CallKind::release) collect_before_context_ends();
+  if (kind == CallKind::end_context || kind == CallKind::release) prepare_for_end_of_context(thread);
   thread.in_call = true;
   thread.captured = false;
   call.start = Clock::now();  // After the gate: waiting there is not the call's own time.
@@ -209,9 +209,11 @@ bool Profiler::is_muted(const Thread& thread, const Context* context) {
   return paused_.load(std::memory_order_relaxed) || (context != nullptr && !context->profiled);
 }
 
-// The times of serially recorded kernels go with their context.
-void Profiler::collect_before_context_ends() {
-  if (exiting_thread_ == nullptr) pipeline_.collect_now(Clock::now() + patience_for_save);
+// The times of serially recorded kernels go with their context, and a flush must not meet its teardown.
+void Profiler::prepare_for_end_of_context(Thread& thread) {
+  if (exiting_thread_ != nullptr) return;
+  pipeline_.collect_now(Clock::now() + patience_for_save);
+  thread.ticket.no_flush = flushes_.take(patience_for_save);
 }
 
 void Profiler::save_rows_so_far() {

@@ -38,7 +38,7 @@ class Profiler : public CallListener {
   void begin_work_in(Context& context);
   bool is_muted(const Thread& thread, const Context* context);
   void end_call(Thread& thread, CallResult result);
-  void collect_before_context_ends();
+  void prepare_for_end_of_context(Thread& thread);
   void save_rows_so_far();
 
   const Settings settings_;

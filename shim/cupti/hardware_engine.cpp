@@ -11,10 +11,11 @@ HardwareEngine::HardwareEngine(const Cupti& cupti, CUcontext context, const std:
   CUpti_RangeProfiler_Enable_Params enable{CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE};
   enable.ctx = context;
   cupti.range_enable(&enable);
-  profiler_.reset(enable.pRangeProfilerObject, [&cupti](CUpti_RangeProfiler_Object* profiler) {
+  profiler_.reset(enable.pRangeProfilerObject, [this](CUpti_RangeProfiler_Object* profiler) {
+    if (abandoned_) return;
     CUpti_RangeProfiler_Disable_Params disable{CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE};
     disable.pRangeProfilerObject = profiler;
-    cupti.range_disable.attempt(&disable);
+    cupti_.range_disable.attempt(&disable);
   });
 
   std::vector<const char*> names = host_.names();

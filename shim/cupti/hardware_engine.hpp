@@ -25,8 +25,12 @@ class HardwareEngine {
   /// Forgets a start and stop without a launch between them.
   void discard();
 
+  /// Its context is ending and takes the profiler along, so the destructor calls nothing.
+  void abandon() { abandoned_ = true; }
+
  private:
   const Cupti& cupti_;
+  bool abandoned_ = false;
   HostMetrics host_;
   std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;
   std::vector<std::uint8_t> config_;

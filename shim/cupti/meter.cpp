@@ -65,9 +65,12 @@ Meter::Meter(const Cupti& cupti, const Config& config, ContextHandle context, un
              bool may_reserve) {
   LiveChip chip(cupti, device);
   plan_ = plan_counters(config, &chip);
+  make_hardware_ = [this, &cupti, context, name = chip.name] {
+    return std::make_unique<HardwareEngine>(cupti, context, name, plan_.hardware_metrics);
+  };
   try {
     if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {
-      hardware_ = std::make_unique<HardwareEngine>(cupti, context, chip.name, plan_.hardware_metrics);
+      hardware_ = make_hardware_();
       if (may_reserve) {
         hardware_->start();
         hardware_->stop();
@@ -99,6 +102,7 @@ void Meter::switch_off() {
 }
 
 void Meter::before_launch() {
+  if (!hardware_ && !plan_.hardware_metrics.empty()) hardware_ = make_hardware_();
   if (hardware_) hardware_->start();
 }
 
@@ -114,6 +118,16 @@ Measurement Meter::collect(bool with_shares) {
 
 void Meter::discard() {
   if (hardware_) hardware_->discard();
+}
+
+std::optional<std::size_t> Meter::sass_records() const {
+  return sass_ ? std::optional(sass_->records()) : std::nullopt;
+}
+
+void Meter::release_hardware() { hardware_.reset(); }
+
+void Meter::abandon_hardware() {
+  if (hardware_) hardware_->abandon();
 }
 
 CounterPlan plan_without_engines(const Config& config, const std::string& reason) {

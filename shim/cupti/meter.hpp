@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "shim/counters/evaluate.hpp"
@@ -35,7 +36,16 @@ class Meter {
   /// Instead of `collect`, if the launch failed.
   void discard();
 
+  /// How many values the last `collect` had from SASS metrics; nothing if the plan has none.
+  std::optional<std::size_t> sass_records() const;
+
+  /// Gives the hardware counters back until the next launch. It comes before any call that ends a context.
+  void release_hardware();
+  /// While the context is being destroyed, when CUPTI cannot be called.
+  void abandon_hardware();
+
  private:
+  std::function<std::unique_ptr<HardwareEngine>()> make_hardware_;
   CounterPlan plan_;
   std::unique_ptr<SassEngine> sass_;
   std::unique_ptr<HardwareEngine> hardware_;

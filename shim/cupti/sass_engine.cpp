@@ -1,5 +1,6 @@
 #include "shim/cupti/sass_engine.hpp"
 
+#include <cstdlib>
 #include <map>
 
 namespace cuprofile {
@@ -7,8 +8,9 @@ namespace {
 
 /// What all engines share. Only the one that is being switched on, or is on, touches it.
 struct Shared {
-  std::map<unsigned, std::pair<CUcontext, std::vector<std::uint64_t>>> configured;  ///< By device.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, CodeFunction> functions;        ///< By module and index.
+  std::map<unsigned, std::vector<std::uint64_t>> configured;                  ///< By device.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, CodeFunction> functions;  ///< By module and index.
+  bool names_are_copies = false;
 };
 
 Shared& shared() {
@@ -20,6 +22,23 @@ const CodeFunction* function_of(const CUpti_SassMetrics_Data& record) {
   const auto [entry, is_new] = shared().functions.try_emplace({record.cubinCrc, record.functionIndex});
   if (is_new) entry->second = {record.cubinCrc, record.functionName != nullptr ? record.functionName : ""};
   return &entry->second;
+}
+
+/// Up to 13.0 at least, CUPTI allocates each record's function name and never frees it, and its header does
+/// not say whose it is. So they are freed only in those versions, once one function has been seen to have
+/// two.
+void free_names(const Cupti& cupti, std::span<const CUpti_SassMetrics_Data> records) {
+  constexpr std::uint32_t first_unchecked_version = 130100;
+  const auto have_own_names = [](const CUpti_SassMetrics_Data& a, const CUpti_SassMetrics_Data& b) {
+    return a.cubinCrc == b.cubinCrc && a.functionIndex == b.functionIndex && a.functionName != b.functionName;
+  };
+  if (std::uint32_t version = 0;
+      !shared().names_are_copies && records.size() > 1 && have_own_names(records[0], records[1])) {
+    shared().names_are_copies =
+        cupti.get_version.attempt(&version) == CUPTI_SUCCESS && version < first_unchecked_version;
+  }
+  if (!shared().names_are_copies) return;
+  for (const CUpti_SassMetrics_Data& record : records) std::free(const_cast<char*>(record.functionName));
 }
 
 }  // namespace
@@ -37,9 +56,8 @@ std::optional<std::uint64_t> find_sass_metric(const Cupti& cupti, const std::str
 }
 
 void SassEngine::configure_device() {
-  const auto wanted = std::pair{context_, metrics_};
   if (const auto present = shared().configured.find(device_); present != shared().configured.end()) {
-    if (present->second == wanted) return;
+    if (present->second == metrics_) return;
     CUpti_SassMetricsUnsetConfig_Params params{CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE};
     params.deviceIndex = device_;
     cupti_.sass_unset_config(&params);
@@ -54,7 +72,7 @@ void SassEngine::configure_device() {
   params.pConfigs = configs.data();
   params.deviceIndex = device_;
   cupti_.sass_set_config(&params);
-  shared().configured.emplace(device_, wanted);
+  shared().configured.emplace(device_, metrics_);
 }
 
 void SassEngine::switch_on() {
@@ -81,6 +99,7 @@ void SassEngine::collect(std::vector<SassSample>& samples) {
   cupti_.sass_data_properties(&size);
   const std::size_t count = size.numOfPatchedInstructionRecords;
   const std::size_t instances = size.numOfInstances;
+  records_.clear();
   if (count == 0) return;  // The kernel has no instruction of these kinds.
 
   values_.assign(count * instances, {});
@@ -102,6 +121,7 @@ void SassEngine::collect(std::vector<SassSample>& samples) {
                          value.value});
     }
   }
+  free_names(cupti_, records_);
 }
 
 }  // namespace cuprofile

@@ -26,6 +26,9 @@ class SassEngine {
   /// Appends what has run since the last call, which must have finished.
   void collect(std::vector<SassSample>& samples);
 
+  /// How many CUPTI gave in that call.
+  std::size_t records() const { return records_.size(); }
+
  private:
   void configure_device();
 

@@ -8,7 +8,16 @@
 // Why something is missing from a log. docs/log-format.md explains each reason.
 namespace cuprofile {
 
-enum class Uncounted : std::uint8_t { graph, sampling, filtered, communication, capture, not_alone, error };
+enum class Uncounted : std::uint8_t {
+  graph,
+  sampling,
+  filtered,
+  communication,
+  capture,
+  not_alone,
+  error,
+  memory
+};
 enum class Lost : std::uint8_t {
   no_times,
   dropped_by_cupti,
@@ -22,7 +31,7 @@ enum class Absent : std::uint8_t { no_call, no_occupancy, no_value };
 
 constexpr auto reason_names(Uncounted /*kind*/) {
   return std::to_array<std::string_view>(
-      {"graph", "sampling", "filtered", "communication", "capture", "not_alone", "error"});
+      {"graph", "sampling", "filtered", "communication", "capture", "not_alone", "error", "memory"});
 }
 constexpr auto reason_names(Lost /*kind*/) {
   return std::to_array<std::string_view>({"no_times", "dropped_by_cupti", "queue_full", "write_failed",

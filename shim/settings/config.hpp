@@ -60,6 +60,7 @@ struct Config {
   bool count_communication = false;
   std::optional<std::uint64_t> counter_sample;
   std::optional<double> counter_budget_percent;
+  std::optional<std::uint64_t> counter_memory = std::uint64_t{256} << 20;
 
   bool source_lines = false;
   bool api_trace = false;

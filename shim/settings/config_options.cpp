@@ -49,11 +49,12 @@ void set_format(Config& config, std::string_view text) {
   config.format = name == "csv" ? Format::csv : Format::kvp;
 }
 
-void set_max_log_size(Config& config, std::string_view text) {
+template <auto Member>
+void set_size_limit(Config& config, std::string_view text) {
   if (equal_ignoring_case(text, "off")) {
-    config.max_log_size.reset();
+    (config.*Member).reset();
   } else {
-    config.max_log_size = require(parse_size(text), "a size such as 500M or 10G, or off");
+    config.*Member = require(parse_size(text), "a size such as 500M or 10G, or off");
   }
 }
 
@@ -76,7 +77,7 @@ constexpr ConfigOption option_table[] = {
     {"localblocksize", Argument::none, accept},
     {"strict", Argument::optional_switch, set_switch<&Config::strict>},
     {"ranksuffix", Argument::rest_of_line, set_switch<&Config::rank_suffix>},
-    {"maxlogsize", Argument::rest_of_line, set_max_log_size},
+    {"maxlogsize", Argument::rest_of_line, set_size_limit<&Config::max_log_size>},
     {"ranks", Argument::rest_of_line, set_numbers<&Config::ranks>},
     {"devices", Argument::rest_of_line, set_numbers<&Config::devices>},
     {"counterlimit", Argument::rest_of_line, set_count<&Config::counter_limit>},
@@ -86,6 +87,7 @@ constexpr ConfigOption option_table[] = {
     {"countercommunication", Argument::optional_switch, set_switch<&Config::count_communication>},
     {"countersample", Argument::rest_of_line, set_count<&Config::counter_sample>},
     {"counterbudget", Argument::rest_of_line, set_budget},
+    {"countermemory", Argument::rest_of_line, set_size_limit<&Config::counter_memory>},
     {"sourcelines", Argument::optional_switch, set_switch<&Config::source_lines>},
     {"apitrace", Argument::optional_switch, set_switch<&Config::api_trace>},
     {"nvtx", Argument::optional_switch, set_switch<&Config::nvtx>},

@@ -170,7 +170,7 @@ void short_kernels() {
 
 void counting() {
   const auto results =
-      compare({profiled(coalescing), nsight_compute(100)}, "empty", 20'000, std::min(rounds, 3));
+      compare({profiled(coalescing), nsight_compute(1000)}, "empty", 20'000, std::min(rounds, 3));
   print("Nsight Compute on empty kernels", results[1].microseconds, "cuprofile", results[0].microseconds,
         "us", "150 or more");
 }

@@ -140,6 +140,16 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     CHECK(number(cell(log, "load_strided", "dram__bytes_read.sum")) > 0);
   }
 
+  TEST_CASE("other threads' calls neither deadlock with counted launches nor enter their counts") {
+    // Allocations wait for the GPU and leave room for few launches, so they have a run of their own.
+    for (const long chores : {0b111'1110'0111, 0b1'1000}) {
+      const GpuJob job("gld_incoherent");
+      const long launches =
+          std::stol(job.run(scenario("busy_neighbours", chores), std::chrono::seconds(15)).out);
+      CHECK(job.log().where("gld_incoherent", "28").size() == launches);
+    }
+  }
+
   TEST_CASE("both contexts around a reset have counters") {
     const GpuJob job("gld_incoherent;warp_serialize");
     job.run(scenario("reset"));

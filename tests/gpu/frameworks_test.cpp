@@ -72,9 +72,9 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
   TEST_CASE("Triton") { check_workload("triton_add"); }
 
   TEST_CASE("torchrun") {
-    check_unchanged(
-        workload("torch_eager", {"torchrun", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"}),
-        with_own_profiler(workload("torch_eager")), 2);
+    check_unchanged(workload("torch_eager", {"torchrun", "--nproc-per-node", "2", "--standalone",
+                                             "--local-addr", "127.0.0.1"}),
+                    with_own_profiler(workload("torch_eager")), 2);
   }
 
   TEST_CASE("torch.cuda.profiler starts and stops the log") {

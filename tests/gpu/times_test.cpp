@@ -64,13 +64,14 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("memory stays flat while counting") {
-    for (const std::string& options : {coalescing, coalescing + ";countersample 2"}) {
+    for (const std::string& options : {coalescing, coalescing + ";countersample 2;countermemory 8M"}) {
       const GpuJob job(options);
       const std::string out = job.run(scenario("strided", 30'000)).out;
       INFO(options, "\n", out);
-      CHECK(memory_at(out, "end").host_kib - memory_at(out, "halfway").host_kib < 4096);
+      CHECK(memory_at(out, "end").host_kib - memory_at(out, "halfway").host_kib < 2048);
       CHECK(memory_at(out, "end").device_kib == memory_at(out, "halfway").device_kib);
       CHECK(job.log().size() == 30'000);
+      CHECK((Notes(job.path("app.csv.yaml")).number("uncounted.memory") > 0) == (options != coalescing));
     }
   }
 
