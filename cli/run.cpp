@@ -91,6 +91,8 @@ void add_counter_options(CLI::App& command, RunOptions& options) {
   config.value("--counter-limit", "N", "counterlimit", "Allow N counters, in place of four");
   config.value("--sample", "N", "countersample", "Count each kernel's first launch and every Nth after it");
   config.value("--budget", "PERCENT", "counterbudget", "Count as much as fits into this share of the run");
+  config.value("--counter-memory", "SIZE", "countermemory",
+               "Memory that sampling may cost, such as 1G, or off");
   config.value("--kernels", "REGEX", "counterkernels", "Count only the kernels that match", kernel_pattern);
   config.value("--skip-kernels", "REGEX", "skipkernels", "Do not count the kernels that match");
   config.value("--counter-ranks", "LIST", "counterranks", "Count only on these ranks");

@@ -33,6 +33,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--devices", "all"}, ""},
       {{"--counter-limit", "11", "--counter-ranks", "0"}, "counterlimit 11;counterranks 0"},
       {{"--sample", "100"}, "countersample 100"},
+      {{"--counter-memory", "1G"}, "countermemory 1G"},
       {{"--budget", "2"}, "counterbudget 2"},
       {{"--kernels", "[a,b]", "--skip-kernels", "^ns::Gemm<1, 2>"},
        "counterkernels [a,b];skipkernels ^ns::Gemm<1, 2>"},
