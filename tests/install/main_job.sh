@@ -21,7 +21,7 @@ cuprofile doctor
 
 export CUDA_PROFILE=1 CUDA_PROFILE_CSV=1 CUDA_PROFILE_LOG=app.profile.csv
 export CUDA_PROFILE_CONFIG=$prefix/share/cuprofile/configs/coalescing.cfg
-cuprofile-launch mpirun --oversubscribe -np 4 "${job[@]}"
+cuprofile-launch mpirun -np 4 "${job[@]}"
 
 # Both programs launch eight times, and each launch wastes sectors.
 for log in app.profile.rank{0..3}.csv; do

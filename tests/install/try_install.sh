@@ -56,13 +56,17 @@ install_clone() (
 )
 
 run_job_as_nobody() {
+  local name kept=()
+  allow_small_machines
+  for name in PATH LD_LIBRARY_PATH "${!OMPI_MCA_@}" "${!PRTE_MCA_@}" "${!PMIX_MCA_@}" "${!OPAL_@}"; do
+    kept+=("$name=${!name:-}")
+  done
   install -d -o nobody "$work/home"
   # shellcheck disable=SC2016
   unshare --mount sh -ec 'cd "$0"; mount -t tmpfs hidden "$1"; mount -t tmpfs hidden "$2"; shift 2; exec "$@"' \
     "$work/home" "$programs" "$source_dir" \
     setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups \
-    env -i PATH="$PATH" HOME="$work/home" LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}" \
-    "$work/job/main_job.sh" "$work/prefix" "$driver"
+    env -i HOME="$work/home" "${kept[@]}" "$work/job/main_job.sh" "$work/prefix" "$driver"
 }
 
 mkdir "$work/job"

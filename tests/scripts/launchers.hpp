@@ -46,6 +46,7 @@ inline Variables profiling() {
   return {{"CUDA_PROFILE", "1"},
           {"CUDA_PROFILE_LOG", "app.profile.csv"},
           {"CUPROFILE_OPTIONS", "ranks 0,1; branch"},
+          {"OMPI_MCA_plm_rsh_agent", "sh"},  // Open MPI 4 wants an ssh even on one node.
           {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
           {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}};
 }
