@@ -148,6 +148,18 @@ TEST_CASE("the log does not take the place of a closed stdout") {
   CHECK_FALSE(fs::exists("/proc/" + std::to_string(process->pid()) + "/fd/1"));
 }
 
+TEST_CASE("a program that closes every descriptor keeps its log, and its own files") {
+  Job job;
+  std::string script = "launch a; await go;";
+  for (int fd = 3; fd < 10; ++fd) script += "close " + std::to_string(fd) + ";";
+  const auto process = job.start(script + "repeat 7 { hold own }; launch b");
+  REQUIRE(job.await_rows(1));
+  job.touch("go");
+  CHECK(finish(*process).status == 0);
+  CHECK(job.log().methods() == Strings{"a", "b"});
+  CHECK(read_file(job.path("own")) == "");
+}
+
 TEST_CASE("a log stops at maxlogsize, says so, and counts the rest") {
   Job job("maxlogsize 10K");
   const Strings messages = job.run("launch k n=1000; copy DtoH; launch k n=1000");
@@ -187,7 +199,7 @@ TEST_CASE("a log that cannot be created gives one message with its cause") {
     fs::permissions(job.path(), fs::perms(0555));
     script = "init; unprivileged;" + script;
     cause = "Permission denied";
-    job.set("ASAN_OPTIONS", "detect_leaks=0");  // The leak check needs the privileges.
+    job.without_leak_check();  // The leak check needs the privileges.
   }
   SUBCASE("a directory under the log's name") {
     fs::create_directory(job.path("app.csv"));

@@ -84,6 +84,18 @@ TEST_CASE("the process exits while a persistent kernel runs") {
   });
 }
 
+TEST_CASE("the process exits while a counted kernel never ends") {
+  const Strings endings{"", "; threads 1 detached { launch blocked stream=b }; sleep 50",
+                        "; finally { memset }"};
+  in_parallel(endings.size(), [&](std::size_t i) {
+    Job job("gld_coherent");
+    job.without_leak_check().run("launch before; launch persistent wait=1" + endings[i]);
+    CHECK(job.log().methods() == Strings{"before"});
+    CHECK(job.log().notes.total("lost") >= 1);
+    CHECK(job.log().notes["unfinished.method"] == "persistent");
+  });
+}
+
 TEST_CASE("a short worker that synchronizes and leaves by _exit keeps its rows") {
   Job job;
   with_and_without_counters(job);
@@ -102,16 +114,19 @@ TEST_CASE("a short worker that synchronizes and leaves by _exit keeps its rows")
 TEST_CASE("a launch from a static destructor gets its row") {
   Job job;
   with_and_without_counters(job);
-  job.run("finally { launch late; sync }; launch early");
-  CHECK(job.log().methods() == Strings{"early", "late"});
-  CHECK(job.log().notes["rows"] == "2");
+  for (const std::string late : {"launch late; sync", "launch late us=20000", "launch late; reset"}) {
+    job.run("finally { " + late + " }; launch early");
+    CHECK(job.log().methods() == Strings{"early", "late"});
+    CHECK(job.log().notes["rows"] == "2");
+    CHECK(job.log().notes["ended_in_order"] == "true");
+  }
 }
 
 TEST_CASE("eight threads launch while main exits, 100 times") {
   std::atomic<int> with_rows{0};
   in_parallel(100, [&](std::size_t i) {
     Job job(i % 2 == 0 ? "" : i % 4 == 1 ? "gld_coherent" : "warp_serialize;countersample 3");
-    job.set("ASAN_OPTIONS", "detect_leaks=0");  // What a running thread holds may look leaked.
+    job.without_leak_check();  // What a running thread holds may look leaked.
     const Outcome outcome = job.attempt(
         "finally { launch late }; launch k; threads 8 detached { repeat { launch k n=3 stream=own; sleep 1 } "
         "};"

@@ -17,7 +17,7 @@ TEST_CASE("1,000 children forked after CUDA has started call exit") {
   Job job("gridsize");
   SUBCASE("timings") {}
   SUBCASE("counters") { job.set("CUPROFILE_OPTIONS", "gridsize;gld_coherent;apitrace"); }
-  job.set("ASAN_OPTIONS", "detect_leaks=0");  // A child has lost the threads that point to the shim's state.
+  job.without_leak_check();  // A child has lost the threads that point to the shim's state.
   job.run("repeat 1000 { launch k grid=next; fork { exit 0 } }");
   const Log log = job.log();
   CHECK(job.logs() == Strings{"app.csv"});
@@ -26,9 +26,18 @@ TEST_CASE("1,000 children forked after CUDA has started call exit") {
   CHECK(log.notes["rows"] == "1000");
 }
 
+TEST_CASE("forks while other threads launch") {
+  Job job("gld_coherent;countersample 5;nvtx");
+  job.without_leak_check();
+  job.run(
+      "launch k; threads 1 detached { repeat 300 { range r { launch k n=3 }; sleep 1 }; touch done };"
+      "fork 200 { _exit 0 }; await done");
+  CHECK(job.log().size() == 901);
+}
+
 TEST_CASE("a child's exit does not close its parent's notes") {
   Job job;
-  job.set("ASAN_OPTIONS", "detect_leaks=0");
+  job.without_leak_check();
   const auto process = job.start("launch k; sync; fork { exit 0 }; touch forked; await never");
   REQUIRE(job.await_file("forked"));
   REQUIRE(job.await_rows(1));

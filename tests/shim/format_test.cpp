@@ -165,7 +165,7 @@ TEST_CASE("decimal points stay points in a German locale") {
     return;
   }
   Job job("counterbudget 2.5;memtransfersize;sm__warps_active.avg");
-  job.set({{"LOCPATH", locales.path()}, {"LC_ALL", "de_DE"}, {"ASAN_OPTIONS", "detect_leaks=0"}});
+  job.set({{"LOCPATH", locales.path()}, {"LC_ALL", "de_DE"}}).without_leak_check();
   CHECK(job.attempt("locale; launch k ns=1234500; copy HtoD bytes=1000000").out == "decimal point ,\n");
   const Log log = job.log();
   CHECK(log.warnings == Strings{});

@@ -10,12 +10,18 @@
 namespace cuprofile::test {
 namespace fs = std::filesystem;
 
+namespace {
+
+const std::string allow_preloading = "verify_asan_link_order=0";
+
+}  // namespace
+
 Job::Job(const std::string& options)
     : variables_(on_fake_gpu({{"CUDA_INJECTION64_PATH", shim_library},
                               {"CUDA_PROFILE", "1"},
                               {"CUDA_PROFILE_CSV", "1"},
                               {"CUDA_PROFILE_LOG", "app.csv"},
-                              {"ASAN_OPTIONS", "verify_asan_link_order=0"}})) {
+                              {"ASAN_OPTIONS", allow_preloading}})) {
   if (!options.empty()) set("CUPROFILE_OPTIONS", options);
 }
 
@@ -43,6 +49,8 @@ Job& Job::preload(const std::string& library) {
 Job& Job::fail(const std::string& rules) {
   return preload(fake_directory("libfake_file_faults.so")).set("FAKE_FAIL", rules);
 }
+
+Job& Job::without_leak_check() { return set("ASAN_OPTIONS", allow_preloading + ":detect_leaks=0"); }
 
 Job& Job::as_rank(int rank, const std::string& launch) {
   return set({{"OMPI_COMM_WORLD_RANK", std::to_string(rank)},
@@ -120,7 +128,7 @@ void preload_sanitizer(Job& job) {
   Dl_info runtime{};
   if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &runtime) == 0) return;
   // The runtime finds the C++ library's exception functions only if that is loaded with it.
-  job.preload(runtime.dli_fname).preload("libstdc++.so.6").set("ASAN_OPTIONS", "detect_leaks=0");
+  job.preload(runtime.dli_fname).preload("libstdc++.so.6").without_leak_check();
 }
 
 std::string host_name() {

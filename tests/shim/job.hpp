@@ -31,6 +31,7 @@ class Job {
   Job& preload(const std::string& library);
   /// Takes FAKE_FAIL's rules, for CUPTI, the driver and the shim's file calls.
   Job& fail(const std::string& rules);
+  Job& without_leak_check();
   Job& as_rank(int rank, const std::string& launch = "1");
   Job& use_fakes(const std::string& driver, const std::string& cupti);
 

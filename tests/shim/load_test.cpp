@@ -58,6 +58,15 @@ TEST_CASE("a stalled file system costs bounded memory, and the rows that it cost
   if (!is_sanitized) CHECK(peaks_of(outcome.out).at(1) < 256 * mebibyte);
 }
 
+TEST_CASE("a persistent kernel does not hold back the rows of a long run for good") {
+  Job job;
+  const auto process =
+      job.start("launch persistent stream=p wait=1; repeat { launch k ns=1 n=1000; sleep 5 }");
+  CHECK(eventually([&] { return has(process->err(), "given up"); }, std::chrono::seconds(100)));
+  CHECK(eventually([&] { return std::filesystem::file_size(job.path("app.csv")) > 1'000'000; }));
+  CHECK(eventually([&] { return Notes(job.path("app.csv.yaml"))["lost.no_record"] == "1"; }));
+}
+
 TEST_CASE("records without times are counted and reported, not written") {
   Job job;
   const Strings messages =

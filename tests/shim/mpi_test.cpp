@@ -16,8 +16,8 @@ std::unique_ptr<Process> start_ranks(Job& job, const Strings& arguments) {
            {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
            {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
            {"OMPI_MCA_btl", "self,vader"},
-           {"FAKE_GPU_DIR", job.path()},
-           {"ASAN_OPTIONS", "detect_leaks=0"}});
+           {"FAKE_GPU_DIR", job.path()}})
+      .without_leak_check();
   Strings command{"mpirun", "-np", "4", mpi_app};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return std::make_unique<Process>(command, job.variables(), job.path());

@@ -95,9 +95,10 @@ TEST_CASE("threads on GPUs of their own, with resets") {
 TEST_CASE("threads switch the profiler, open ranges and launch while main exits") {
   for (const char* options : {"nvtx;apitrace", "nvtx;gld_incoherent;countersample 2"}) {
     Job job(options);
-    job.set("ASAN_OPTIONS", "detect_leaks=0");
+    job.without_leak_check();
     const auto process = job.start(
-        "launch k; threads 4 detached { repeat { range r { launch strided n=5 stream=own }; sync; sleep 1 } "
+        "launch k; range first { };"  // NVTX sets up its table without a lock.
+        "threads 4 detached { repeat { range r { launch strided n=5 stream=own }; sync; sleep 1 } "
         "};"
         "threads 1 detached { repeat { profiler stop; profiler start; sleep 3 } }; await go");
     CHECK(job.await_rows(200));

@@ -1,7 +1,7 @@
 // The commands that shape the process: threads, children, exits, and what it can see of a guest.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -114,6 +114,7 @@ Commands process_commands() {
       {"sleep",
        [](const Command& c) { std::this_thread::sleep_for(std::chrono::milliseconds(c.argument(1))); }},
       {"touch", [](const Command& command) { std::ofstream(command.words.at(0)).flush(); }},
+      {"hold", [](const Command& command) { creat(command.words.at(0).c_str(), 0644); }},
       {"await", await_file},
       {"setenv", set_variables},
       {"chdir", [](const Command& c) { chdir(c.words.at(0).c_str()) == 0 ? void() : die("cannot chdir"); }},
