@@ -1,6 +1,6 @@
 add_library(cuprofile_test_support STATIC support/process.cpp)
 target_include_directories(cuprofile_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_definitions(cuprofile_test_support PUBLIC
+target_compile_definitions(cuprofile_test_support PRIVATE
   CUPROFILE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" CUPROFILE_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
 add_library(cuprofile_test_main STATIC support/doctest_main.cpp)

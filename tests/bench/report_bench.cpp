@@ -102,8 +102,8 @@ void compare(const std::string& title, const LogShape& shape, std::uint64_t rows
   const TempDir tenth;
   Command awk = make_logs(whole.path(), rows, shape);
   make_logs(tenth.path(), rows / 10, shape);
-  awk.insert(awk.begin(), {"mawk", "-f", CUPROFILE_SOURCE_DIR "/tests/bench/report_sums.awk"});
-  const std::string cuprofile = CUPROFILE_BUILD_DIR "/bin/cuprofile";
+  awk.insert(awk.begin(), {"mawk", "-f", source_path("tests/bench/report_sums.awk")});
+  const std::string cuprofile = build_path("bin/cuprofile");
   std::vector<Contender> all = {
       {"mawk", awk},
       {"report", {cuprofile, "report", whole.path()}},

@@ -5,7 +5,7 @@
 namespace cuprofile::test {
 namespace {
 
-const std::string coalescing = CUPROFILE_SOURCE_DIR "/configs/coalescing.cfg";
+const std::string coalescing = source_path("configs/coalescing.cfg");
 
 struct Checked {
   Outcome outcome;

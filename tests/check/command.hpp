@@ -25,7 +25,7 @@ inline const FoundCupti* real_cupti() {
 /// Runs `cuprofile` in an empty directory, and checks that it leaves nothing there.
 inline Outcome run_cuprofile(Names arguments, Variables variables = {}) {
   if (real_cupti() != nullptr) variables.emplace("CUPROFILE_CUPTI", real_cupti()->path);
-  arguments.insert(arguments.begin(), CUPROFILE_BUILD_DIR "/bin/cuprofile");
+  arguments.insert(arguments.begin(), build_path("bin/cuprofile"));
   const TempDir dir;
   Outcome outcome = run(arguments, variables, dir.path());
   CHECK(std::filesystem::is_empty(dir.path()));

@@ -27,14 +27,14 @@ TEST_CASE("--chip names the metrics that this chip has" * doctest::skip(real_cup
 }
 
 TEST_CASE("docs/counters.md ends with the tables of today's counter map") {
-  const std::string page = read_file(CUPROFILE_SOURCE_DIR "/docs/counters.md");
+  const std::string page = read_file(source_path("docs/counters.md"));
   CHECK_MESSAGE(page.substr(std::min(page.find("| Counter | Meaning |"), page.size())) ==
                     run_cuprofile({"counters", "--markdown"}).out,
                 "replace the page's last two tables with the output of 'cuprofile counters --markdown'");
 }
 
 TEST_CASE("docs/config.md names every entry") {
-  const std::string page = read_file(CUPROFILE_SOURCE_DIR "/docs/config.md");
+  const std::string page = read_file(source_path("docs/config.md"));
   for (const std::string_view name : option_names()) {
     CHECK_MESSAGE((contains(page, concat("`", name, "`")) || contains(page, concat("`", name, " "))),
                   std::string(name));

@@ -7,12 +7,10 @@
 // Where the fakes are, for tests that link `cuprofile_fake`. README.md describes them.
 namespace cuprofile::test {
 
-inline constexpr const char* fake_app = CUPROFILE_BUILD_DIR "/tests/fake/fake_app";
+inline const std::string fake_app = build_path("tests/fake/fake_app");
 
 /// `driver`, `cupti13`, or a variant of either.
-inline std::string fake_directory(const std::string& name) {
-  return CUPROFILE_BUILD_DIR "/tests/fake/" + name;
-}
+inline std::string fake_directory(const std::string& name) { return build_path("tests/fake/" + name); }
 
 /// Has a process find the fake driver and the fake CUPTI ahead of any real one. `more` comes on top.
 inline Variables on_fake_gpu(Variables more = {}) {

@@ -9,7 +9,7 @@ class MovedInstall {
  public:
   explicit MovedInstall(const std::string& name = "moved")
       : prefix_(std::filesystem::canonical(dir_.path()) / name) {
-    built::output_of({CUPROFILE_CMAKE, "--install", CUPROFILE_BUILD_DIR, "--prefix", dir_ / "first"});
+    built::output_of({CUPROFILE_CMAKE, "--install", build_path(), "--prefix", dir_ / "first"});
     std::filesystem::rename(dir_ / "first", prefix_);
   }
 

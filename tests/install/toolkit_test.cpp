@@ -12,12 +12,12 @@ struct Trial {
   std::string root = dir / "toolkit";
 
   explicit Trial(const std::string& layout) {
-    output_of({source("tests/install/stand_in_toolkit.sh"), layout, CUPROFILE_BUILD_DIR, root});
+    output_of({source("tests/install/stand_in_toolkit.sh"), layout, build_path(), root});
   }
 
   Outcome configure(const Words& more = {}) const {
     Outcome outcome =
-        run(Words{CUPROFILE_CMAKE, "-S", CUPROFILE_SOURCE_DIR, "-B", dir / "build", "-G", CUPROFILE_GENERATOR,
+        run(Words{CUPROFILE_CMAKE, "-S", source_path(), "-B", dir / "build", "-G", CUPROFILE_GENERATOR,
                   "-DCMAKE_PREFIX_PATH=" CUPROFILE_PREFIX_PATH, "-DCUDAToolkit_ROOT=" + root} +
             more);
     outcome.err = join(split(outcome.err, blanks), " ");  // CMake wraps its messages.

@@ -11,7 +11,7 @@ namespace cuprofile::test {
 using Arguments = std::vector<std::string>;
 using Cells = std::map<std::string, std::string>;
 
-inline const std::string cuprofile_path = CUPROFILE_BUILD_DIR "/bin/cuprofile";
+inline const std::string cuprofile_path = build_path("bin/cuprofile");
 
 inline const LogShape coalescing_shape = {
     .counters = {"gld_coherent", "gld_incoherent", "gst_coherent", "gst_incoherent"}};

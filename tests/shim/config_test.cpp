@@ -89,7 +89,7 @@ TEST_CASE("CUPROFILE_OPTIONS comes after the file") {
 
 TEST_CASE("the ready configs are accepted whole") {
   int configs = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(CUPROFILE_SOURCE_DIR "/configs")) {
+  for (const auto& entry : std::filesystem::directory_iterator(source_path("configs"))) {
     if (entry.path().extension() != ".cfg") continue;
     CAPTURE(entry.path());
     ++configs;

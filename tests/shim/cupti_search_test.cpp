@@ -22,7 +22,7 @@ TEST_CASE("an unusable libcupti gives one message with what was tried") {
   const Variables reasons{{"/nowhere/libcupti.so.13", "not found"},
                           {fake_cupti("cupti_too_old"), "too old"},
                           {fake_cupti("cupti_incomplete"), "cuptiActivityFlushAll"},
-                          {CUPROFILE_SOURCE_DIR "/LICENSE", "ELF"}};
+                          {source_path("LICENSE"), "ELF"}};
   for (const auto& reason : reasons) {
     Job job(coalescing);
     const Strings messages = job.set("CUPROFILE_CUPTI", reason.first).run("launch k; sync");

@@ -9,7 +9,7 @@
 
 namespace cuprofile::test {
 
-inline constexpr const char* shim_library = CUPROFILE_BUILD_DIR "/lib/libcuprofile.so";
+inline const std::string shim_library = build_path("lib/libcuprofile.so");
 inline constexpr const char* coalescing = "gld_coherent;gld_incoherent;gst_coherent;gst_incoherent";
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

@@ -30,7 +30,7 @@ const Strings rank_logs{"app.rank0.csv", "app.rank1.csv", "app.rank2.csv", "app.
 TEST_CASE("every rank has its log, with counters, and a second launch replaces them" *
           doctest::skip(lacks_mpi)) {
   Job job;
-  job.set("CUDA_PROFILE_CONFIG", CUPROFILE_SOURCE_DIR "/configs/coalescing.cfg");
+  job.set("CUDA_PROFILE_CONFIG", source_path("configs/coalescing.cfg"));
   for (const std::string kernel : {"strided_first", "strided_second"}) {
     const Outcome outcome = finish(*start_ranks(job, {"copy HtoD; launch " + kernel, "barrier"}));
     CHECK(outcome.status == 0);

@@ -14,12 +14,12 @@
 namespace cuprofile::test::built {
 
 inline std::string path(const std::string& relative) {
-  return std::filesystem::weakly_canonical(CUPROFILE_BUILD_DIR) / relative;
+  return std::filesystem::weakly_canonical(build_path()) / relative;
 }
 inline std::string command() { return path("bin/cuprofile"); }
 inline std::string wrapper() { return path("bin/cuprofile-launch"); }
 inline std::string shim() { return path("lib/libcuprofile.so"); }
-inline std::string source(const std::string& relative) { return concat(CUPROFILE_SOURCE_DIR, "/", relative); }
+inline std::string source(const std::string& relative) { return source_path(relative); }
 
 using Words = std::vector<std::string>;
 

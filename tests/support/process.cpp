@@ -129,10 +129,12 @@ bool on_path(const std::string& program) {
   return run({"sh", "-c", "command -v \"$0\"", program}).status == 0;
 }
 
+std::string source_path(const std::string& relative) { return fs::path(CUPROFILE_SOURCE_DIR) / relative; }
+std::string build_path(const std::string& relative) { return fs::path(CUPROFILE_BUILD_DIR) / relative; }
+
 fs::path shared_dir() {
   const char* chosen = std::getenv("CUPROFILE_SHARED");
-  const fs::path dir =
-      chosen != nullptr ? fs::path(chosen) : fs::path(CUPROFILE_SOURCE_DIR) / ".." / "shared";
+  const fs::path dir = chosen != nullptr ? chosen : source_path("../shared");
   return fs::exists(dir / "legacy") ? dir : fs::path();
 }
 

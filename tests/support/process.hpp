@@ -73,6 +73,11 @@ Outcome run(const std::vector<std::string>& command, const Variables& variables 
 
 bool on_path(const std::string& program);
 
+/// Paths in the checkout and in the build tree. Only process.cpp is compiled with them, so that a compiler
+/// cache serves the tests of any clone.
+std::string source_path(const std::string& relative = ".");
+std::string build_path(const std::string& relative = ".");
+
 /// The reference material beside the checkout, which users do not have; empty where it is absent.
 std::filesystem::path shared_dir();
 

@@ -17,5 +17,3 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_core yaml-cpp::yaml-cpp Threads::Th
   values_test.cpp
 )
 add_dependencies(unit_tests print_run_id)
-target_compile_definitions(unit_tests PRIVATE
-  PRINT_RUN_ID="$<TARGET_FILE:print_run_id>" COMPILE_CATALOG="${PROJECT_BINARY_DIR}/shim/compile_catalog")

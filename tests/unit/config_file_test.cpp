@@ -132,7 +132,7 @@ TEST_CASE("a FIFO") {
 
 TEST_CASE("the ready configs have no rejected entry") {
   std::size_t count = 0;
-  for (const auto& file : std::filesystem::directory_iterator(CUPROFILE_SOURCE_DIR "/configs")) {
+  for (const auto& file : std::filesystem::directory_iterator(source_path("configs"))) {
     if (file.path().extension() != ".cfg") continue;
     CAPTURE(file.path());
     const Settings settings = settings_at(file.path());

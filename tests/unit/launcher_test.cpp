@@ -13,7 +13,7 @@ std::string run_of(const Variables& variables) {
 
 /// How many runs the processes of a shell script fall into. `$0` prints a process's run.
 std::size_t runs_in(const std::string& script, std::size_t processes) {
-  const Names ids = lines_of(run({"sh", "-c", script + "; true", PRINT_RUN_ID}).out);
+  const Names ids = lines_of(run({"sh", "-c", script + "; true", build_path("tests/unit/print_run_id")}).out);
   REQUIRE(ids.size() == processes);
   return std::set(ids.begin(), ids.end()).size();
 }

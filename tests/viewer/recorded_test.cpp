@@ -8,7 +8,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path recorded = CUPROFILE_SOURCE_DIR "/examples/recorded";
+const fs::path recorded = source_path("examples/recorded");
 
 TEST_CASE("the Visual Profiler shows every recorded log" * doctest::skip(!have_nvvp())) {
   std::vector<fs::path> logs;

@@ -54,7 +54,7 @@ TEST_CASE("the Visual Profiler shows the writer's logs" * doctest::skip(!have_nv
   for (const CounterInfo& counter : counter_catalog())
     (counter.uses_sass() ? sass : hardware) += concat(counter.name, ";");
   const Variables set_ups[] = {
-      {{"CUDA_PROFILE_CONFIG", CUPROFILE_SOURCE_DIR "/configs/timeline.cfg"},
+      {{"CUDA_PROFILE_CONFIG", source_path("configs/timeline.cfg")},
        {"CUPROFILE_OPTIONS", "divergent_branch instructions;ranks 0,x"}},
       {},
       {{"CUPROFILE_OPTIONS", "strict streamid gpustarttimestamp"}},
