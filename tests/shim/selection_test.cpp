@@ -91,6 +91,21 @@ TEST_CASE("counterbudget goes on counting every kernel as the run goes on, and l
   CHECK(std::count(marks.begin(), marks.end(), '-') > std::count(marks.begin(), marks.end(), 'C'));
 }
 
+TEST_CASE("once countermemory is spent, only new kernels are counted, and one message says why") {
+  Job job("gld_coherent;countersample 2;countermemory 1K");
+  const Strings messages = job.run("launch a n=6; launch b");
+  CHECK(counted_rows(job.log()) == "C-----C");
+  CHECK(job.log().notes["uncounted.sampling"] == "1");
+  CHECK(job.log().notes["uncounted.memory"] == "4");
+  CHECK(said_once(messages, "countermemory"));
+}
+
+TEST_CASE("counting every launch costs none of countermemory") {
+  Job job("gld_coherent;countermemory 1K");
+  job.run("repeat 3 { launch a; copy DtoH; launch b; sync }");
+  CHECK(job.log().notes["counted"] == "6");
+}
+
 TEST_CASE("communication kernels are timed, not counted and not serialized") {
   for (const std::string name : {"_Z25ncclDevKernel_AllReduce_4P11ncclDevComm", "ncclKernel_SendRecv",
                                  "_Z24nvshmemi_barrier_kernelv"}) {

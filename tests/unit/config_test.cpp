@@ -61,6 +61,9 @@ TEST_CASE("entries with an argument") {
   CHECK(config.counter_sample == 100U);
   CHECK(config.counter_budget_percent == 2.5);
   CHECK_FALSE(config_of("maxlogsize OFF").max_log_size.has_value());
+  CHECK(config_of("").counter_memory == std::uint64_t{256} << 20);
+  CHECK(config_of("countermemory 1G").counter_memory == std::uint64_t{1} << 30);
+  CHECK_FALSE(config_of("countermemory off").counter_memory.has_value());
   CHECK(config_of("profilelogformat csv\nprofilelogformat KVP").format == Format::kvp);
 }
 
@@ -105,6 +108,7 @@ TEST_CASE("a bad argument is rejected with what the entry takes, and changes not
       {"enableonstart 0# glued", "0 or 1"},
       {"strict 2", "0 or 1"},
       {"maxlogsize -1", "a size"},
+      {"countermemory lots", "a size"},
       {"ranks 7-4", "0,4-7"},
       {"devices gpu0", "0,4-7"},
       {"counterlimit 0", "from 1"},
