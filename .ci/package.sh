@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the .deb and the tarball, and runs the main job from each and from a fresh clone.
+# Builds both kinds of .deb and the tarball, and runs the main job from each and from a fresh clone.
 # shellcheck source=.ci/common.sh
 . "$(dirname "$0")/common.sh"
 
@@ -23,4 +23,4 @@ echo "On glibc 2.28, with the shim preloaded: $said"
 
 # With the `test` stage's flags, the clone's objects come from ccache.
 CMAKE_OPTIONS=-DCUPROFILE_WERROR=ON tests/install/try_install.sh "$build_dir" \
-  "$build_dir"/cuprofile_*.deb "$tarball" "file://$source_dir"
+  {"$build_dir",build-tarball}/cuprofile_*.deb "$tarball" "file://$source_dir"

@@ -3,6 +3,8 @@
 # libraries and CUDA headers. It needs micromamba and CMake, and no CUDA Toolkit.
 #
 #   packaging/tarball.sh [BUILD [TOOLCHAIN]]      leaves BUILD/cuprofile-VERSION-linux-x86_64.tar.gz
+#
+# Where dpkg-dev is installed, it also leaves the same files as a .deb, for any release of Debian or Ubuntu.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 . "$(dirname "$0")/../scripts/setup.sh"
@@ -38,3 +40,4 @@ configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF \
 # shellcheck disable=SC2119
 build
 cpack -G TGZ --config "$build_dir/CPackConfig.cmake" -B "$build_dir"
+! command -v dpkg-shlibdeps >/dev/null || cpack -G DEB --config "$build_dir/CPackConfig.cmake" -B "$build_dir"

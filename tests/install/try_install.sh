@@ -42,9 +42,9 @@ install_tarball() {
   tar --extract --file "$1" --directory "$work/prefix" --strip-components 1
 }
 
-install_clone() (
-  source_dir=$work/clone build_dir=$work/clone/build
-  export CCACHE_BASEDIR=$source_dir
+install_clone() {
+  local source_dir=$work/clone build_dir=$work/clone/build
+  local -x CCACHE_BASEDIR=$source_dir
   git clone --quiet "$1" "$source_dir"
   # shellcheck disable=SC2086
   configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF ${CMAKE_OPTIONS:-} >/dev/null
@@ -53,7 +53,7 @@ install_clone() (
   cmake --install "$build_dir" --prefix "$work/first" >/dev/null
   mv "$work/first" "$work/prefix"
   rm -rf "$source_dir"
-)
+}
 
 run_job_as_nobody() {
   local name kept=()
@@ -85,6 +85,6 @@ for origin; do
     *) install_clone "$origin" ;;
   esac
   run_job_as_nobody
-  rm -rf "$work/prefix" "$work/home"
+  rm -rf "${work:?}"/{prefix,home}
 done
 echo "$# installs ran the job"
