@@ -94,6 +94,8 @@ void warn_from_notes(Job& job) {
     for (const auto& [reason, count] : notes->lost) {
       if (count > 0) add(fmt::format("records ({})", reason), count);
     }
+    if (notes->lost_api_calls > 0) add("API calls", notes->lost_api_calls);
+    if (notes->lost_nvtx_ranges > 0) add("NVTX ranges", notes->lost_nvtx_ranges);
     for (const auto& [counter, why] : notes->missing_counters) add(fmt::format("no {}: {}", counter, why));
     if (!notes->run_id.empty() && !notes->run_id.starts_with("host:")) runs.insert(notes->run_id);
   }

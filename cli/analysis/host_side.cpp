@@ -52,7 +52,7 @@ class HostTable {
   HostActivity one_;  ///< Kept for its string's memory.
 };
 
-void add_range_lanes(Lanes lanes, std::size_t rank, Profile& profile, std::vector<Lane>& into) {
+void add_range_lanes(Lanes&& lanes, std::size_t rank, Profile& profile, std::vector<Lane>& into) {
   for (auto& [key, bars] : lanes) {
     for (Bar& bar : bars) bar.name = &*profile.range_names.insert(*bar.name).first;
     const std::string label = key.type == LaneKey::Type::other_ranges ? "other ranges"

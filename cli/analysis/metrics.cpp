@@ -84,17 +84,20 @@ Value shared_conflicts(const Activity& activity) {
 }
 
 std::vector<const Place*> places_by_weight(const Activity& activity) {
-  const auto weight = [](const Place* place) {
-    std::uint64_t sum = 0;
-    for (const auto& [counter, count] : place->second) sum += count;
-    return sum;
-  };
+  std::map<std::string_view, double> totals;
+  for (const auto& [place, counts] : activity.places) {
+    for (const auto& [counter, count] : counts) totals[counter] += static_cast<double>(count);
+  }
+  std::map<const Place*, double> weights;
   std::vector<const Place*> places;
   for (const Place& place : activity.places) {
-    if (weight(&place) > 0) places.push_back(&place);
+    for (const auto& [counter, count] : place.second) {
+      if (count > 0) weights[&place] += static_cast<double>(count) / totals[counter];
+    }
+    if (weights.contains(&place)) places.push_back(&place);
   }
   std::stable_sort(places.begin(), places.end(),
-                   [&](const Place* a, const Place* b) { return weight(a) > weight(b); });
+                   [&](const Place* a, const Place* b) { return weights[a] > weights[b]; });
   return places;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace cuprofile::cli {
@@ -27,7 +27,10 @@ struct LaneKey {
   std::uint64_t depth = 0;  ///< Of a range.
   bool slowed = false;  ///< Counted launches have lanes of their own, so no bar mixes the two kinds of time.
 
-  auto operator<=>(const LaneKey&) const = default;
+  bool operator<(const LaneKey& other) const {
+    return std::tie(block, type, id, depth, slowed) <
+           std::tie(other.block, other.type, other.id, other.depth, other.slowed);
+  }
 };
 
 using Lanes = std::map<LaneKey, std::vector<Bar>>;

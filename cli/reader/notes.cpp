@@ -52,6 +52,8 @@ Notes notes_in(const YAML::Node& root) {
   take(root, "slowing_columns", notes.slowing_columns);
   take(root, "rows", notes.rows);
   take(root, "lost", notes.lost);
+  take(root, "lost_api_calls", notes.lost_api_calls);
+  take(root, "lost_nvtx_ranges", notes.lost_nvtx_ranges);
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
   take(root["unfinished"], "seconds", notes.unfinished_seconds);

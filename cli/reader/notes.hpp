@@ -27,6 +27,8 @@ struct Notes {
   std::optional<std::vector<std::string>> slowing_columns;
   std::optional<std::uint64_t> rows;
   std::map<std::string, std::uint64_t> lost;
+  std::uint64_t lost_api_calls = 0;
+  std::uint64_t lost_nvtx_ranges = 0;
   std::string cut_off;
   std::string unfinished_method;
   double unfinished_seconds = 0;

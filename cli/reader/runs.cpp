@@ -59,10 +59,11 @@ bool belong_together(const Run& a, const Run& b) {
   };
   if (!x.rank) return !has_run_id(x) && !has_run_id(y) && within(minute_ns);
 
+  const bool named_alike = name_without_numbers(x, {""}) == name_without_numbers(y, {""});
   if (x.notes && y.notes && has_run_id(x) && has_run_id(y)) {
-    // Some launchers give a run no name, and then each host makes up its own.
+    // Some launchers give a run no name, and then each host or even each rank makes up its own.
     return x.notes->run_id.starts_with("host:") && y.notes->run_id.starts_with("host:") &&
-           x.notes->host != y.notes->host && x.notes->world_size == y.notes->world_size &&
+           (named_alike || x.notes->host != y.notes->host) && x.notes->world_size == y.notes->world_size &&
            within(10 * minute_ns) && !ranks_overlap(a, b);
   }
   // Ranks whose notes are gone, or whose names hold their hosts' numbers.
@@ -70,8 +71,7 @@ bool belong_together(const Run& a, const Run& b) {
     const std::optional<Notes>& notes = noted.front().notes;
     return !notes || other.front().rank < notes->world_size;
   };
-  return name_without_numbers(x, {""}) == name_without_numbers(y, {""}) && fits(a, b) && fits(b, a) &&
-         !ranks_overlap(a, b);
+  return named_alike && fits(a, b) && fits(b, a) && !ranks_overlap(a, b);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ class TextReport {
     text_ += section("Kernels with only slowed times", slowed, width_);
     if (slowed.empty()) return;
     text_ += wrap("* ",
-                  "Slowed by counting. For true times, add 'countersample 10' to the config, or give --times "
+                  "Slowed by counting. For true times, add 'counterbudget 2' to the config, or give --times "
                   "the logs of a run without counters.",
                   width_);
   }

@@ -20,18 +20,18 @@ TEST_CASE("a mean time fails only above the limit") {
       .kernel("added", 0, 1000);
   const Outcome plain = diff(dir, {});
   CHECK(plain.status == 0);
-  CHECK_HAS(plain.out, "100.00us 110.00us +10.0% 1 > 2 k\n");
-  CHECK_HAS(plain.out, " -50.0% 1 faster\n");
-  CHECK_HAS(plain.out, " new 1 added\n");
-  CHECK_HAS(plain.out, " gone 1 dropped\n");
+  CHECK_HOLDS(plain.out, "100.00us 110.00us +10.0% 1 > 2 k\n");
+  CHECK_HOLDS(plain.out, " -50.0% 1 faster\n");
+  CHECK_HOLDS(plain.out, " new 1 added\n");
+  CHECK_HOLDS(plain.out, " gone 1 dropped\n");
 
   CHECK(diff(dir, {"--fail-above", "10"}).status == 0);
   const Outcome failed = diff(dir, {"--fail-above", "9.9%"});
   CHECK(failed.status == 1);
-  CHECK_HAS(failed.out, "FAIL: 1 of 2 values rose by more than 9.9%");
-  CHECK_HAS(failed.err, "new, and so not judged: added");
+  CHECK_HOLDS(failed.out, "FAIL: 1 of 2 values rose by more than 9.9%");
+  CHECK_HOLDS(failed.err, "new, and so not judged: added");
   CHECK(diff(dir, {"--fail-above", "0", "--kernel", "faster"}).status == 0);
-  CHECK_HAS(
+  CHECK_HOLDS(
       diff(dir, {"--fail-above", "5", "--json"}).out,
       R"({"quantity":"mean_us","before":100,"after":110,"percent":10,"not_judged":null,"failed":true})");
   for (const char* limit : {"nan", "-1", "five"}) CHECK(diff(dir, {"--fail-above", limit}).status == 2);
@@ -43,12 +43,12 @@ TEST_CASE("one new uncoalesced load fails, and a slowed time does not") {
   MadeLog(dir / "after.csv", coalescing_shape).kernel("k", 0, 9000, {1'000'000'000'000, 0, 8, 0});
   const Outcome slower = diff(dir, {"--fail-above", "0"});
   CHECK(slower.status == 0);
-  CHECK_HAS(slower.out, "*1.0000us *9.0000us 1 not judged k\n");
+  CHECK_HOLDS(slower.out, "*1.0000us *9.0000us 1 not judged k\n");
 
   MadeLog(dir / "after.csv", coalescing_shape).kernel("k", 0, 1000, {1'000'000'000'000, 1, 8, 0});
   const Outcome worse = diff(dir, {"--fail-above", "1000"});
   CHECK(worse.status == 1);
-  CHECK_HAS(worse.out, "gld_incoherent 0 1 from 0 FAIL k\n");
+  CHECK_HOLDS(worse.out, "gld_incoherent 0 1 from 0 FAIL k\n");
 
   MadeLog(dir / "after.csv", coalescing_shape).kernel("k", 0, 1000, {1'000'000'000'001, 0, 8, 0});
   CHECK(diff(dir, {"--fail-above", "0"}).status == 1);
@@ -64,7 +64,7 @@ TEST_CASE("--only keeps the limit off noisy times, and a limit on nothing does n
   MadeLog(dir / "after.csv").kernel("k", 0, 100);
   const Outcome empty = diff(dir, {"--fail-above", "0", "--only", "counters"});
   CHECK(empty.status == 2);
-  CHECK_HAS(empty.err, "nothing to judge");
+  CHECK_HOLDS(empty.err, "nothing to judge");
 }
 
 }  // namespace

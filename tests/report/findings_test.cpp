@@ -45,6 +45,34 @@ TEST_CASE("each kind of waste is found, and a harmless amount of it is not") {
   CHECK(findings_for({{"local_load", 8192}, {"local_store", 8192}, {"instructions", 2'000'000}}).empty());
 }
 
+TEST_CASE("the examples' bad variants get their finding and its line, and the good ones none") {
+  const std::string recorded = built::source("examples/recorded/");
+  struct Example {
+    std::string name;
+    std::string finding;
+    std::string code;  ///< On the line that it names.
+  };
+  for (const Example& example :
+       {Example{"coalescing", "1. Uncoalesced loads in weigh_strided", "particles[i].mass"},
+        Example{"divergence", "1. Divergent branches in scramble_mixed", "if (item % 2 == 1)"},
+        Example{"bank_conflicts", "1. Bank conflicts in transpose_conflicting", "tile[threadIdx.x][column]"},
+        Example{"local_memory", "1. Local memory traffic in tally_in_local_memory", "++tally["}}) {
+    CHECK(findings_in({recorded + example.name + "_good"}) == "");
+    CHECK(findings_in({recorded + example.name + "_bad"}) == example.finding);
+
+    const std::string text = cuprofile({"report", recorded + example.name + "_bad"}).out;
+    const std::string file = "examples/" + example.name + ".cu";
+    const std::size_t place = text.find("Where: " + file + ":");
+    REQUIRE(place != std::string::npos);
+    const std::size_t line = std::stoul(text.substr(text.find(".cu:", place) + 4));
+    CHECK_HOLDS(lines_of(read_file(built::source(file))).at(line - 1), example.code);
+    CHECK_HOLDS(text.substr(0, place), concat(".cu:", line, " "));
+  }
+  CHECK(findings_in({recorded + "halo", "--times", recorded + "halo_times"}) ==
+        "1. Uncoalesced loads in diffuse; 2. Uncoalesced stores in diffuse");
+  CHECK(findings_in({recorded + "halo_fixed", "--times", recorded + "halo_fixed_times"}) == "");
+}
+
 TEST_CASE("findings rank by the time at stake, and without true times by wasted work") {
   const TempDir dir;
   MadeLog(dir / "counted/a.csv", coalescing_shape)

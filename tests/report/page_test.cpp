@@ -62,9 +62,9 @@ TEST_CASE("the page zooms, sorts, and shows the slow rank" * doctest::skip(!on_p
   Browser browser;
   open_report(browser, dir);
   const std::string text = browser.evaluate("document.body.innerText");
-  CHECK_HAS(text, "rank 3 is missing");
-  CHECK_HAS(text, "1. Imbalance between ranks");
-  CHECK_HAS(text, "2. Uncoalesced loads");
+  CHECK_HOLDS(text, "rank 3 is missing");
+  CHECK_HOLDS(text, "1. Imbalance between ranks");
+  CHECK_HOLDS(text, "2. Uncoalesced loads");
   CHECK(names_in(browser, "slowed") == Json::array({"gather"}));
   CHECK(names_in(browser, "ranges") == Json::array({"forward"}));
 
@@ -139,8 +139,8 @@ TEST_CASE("with more rows than a page holds, launches are joined and every lane 
         300'000);
   browser.evaluate("timeline.scroller.scrollTop = 1e6");
   const std::string tip = tip_at(browser, point_in(browser, "#timeline canvas", "600", "box.height - 10"));
-  CHECK_HAS(tip, " joined; the longest is k");
-  CHECK_HAS(tip, "rank 49, stream 7");
+  CHECK_HOLDS(tip, " joined; the longest is k");
+  CHECK_HOLDS(tip, "rank 49, stream 7");
   CHECK(join(browser.errors(), "\n") == "");
 }
 

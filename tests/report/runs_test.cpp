@@ -28,21 +28,29 @@ TEST_CASE("a directory stands for its newest run, and the others are named") {
   Summary report = summary({dir.path()});
   CHECK(report.of.size() == 1);
   CHECK(report.of["new"]["calls"] == "2");
-  CHECK_HAS(report.warnings, "app.rank2.csv and 1 more, run ompi:0");
-  CHECK_HAS(report.warnings, "app.rank0.csv.prev");
+  CHECK_HOLDS(report.warnings, "app.rank2.csv and 1 more, run ompi:0");
+  CHECK_HOLDS(report.warnings, "app.rank0.csv.prev");
   CHECK(lines_of(report.warnings).size() == 2);
-  CHECK_HAS(summary({rank_log(dir.path(), 0), rank_log(dir.path(), 2)}).warnings, "these logs are of 2 runs");
+  CHECK_HOLDS(summary({rank_log(dir.path(), 0), rank_log(dir.path(), 2)}).warnings,
+              "these logs are of 2 runs");
 }
 
-TEST_CASE("ranks whose hosts made up their own run ids are one run") {
+TEST_CASE("ranks that made up their own run ids are one run, and an earlier one stays apart") {
   const TempDir dir;
   for (unsigned rank = 0; rank < 4; ++rank) {
-    make_rank(rank_log(dir.path(), rank), "k", rank, 4,
-              {{"run_id", concat("\"host:", rank / 2, "\"")}, {"host", concat("n", rank / 2)}});
+    const std::string host = concat("n", rank / 2);
+    make_rank(rank_log(dir.path(), rank), "new", rank, 4,
+              {{"run_id", concat("\"host:", rank, "\"")}, {"host", host}});
+    make_rank(dir / concat("b.rank", rank, ".csv"), "old", rank, 4,
+              {{"run_id", concat("\"host:b", rank, "\"")},
+               {"host", host},
+               {"started_ns", concat(made_epoch_ns - 1000)}});
   }
   Summary report = summary({dir.path()});
-  CHECK(report.of["k"]["calls"] == "4");
-  CHECK(report.warnings == "");
+  CHECK(report.of.size() == 1);
+  CHECK(report.of["new"]["calls"] == "4");
+  CHECK(lines_of(report.warnings).size() == 1);
+  CHECK_HOLDS(report.warnings, "b.rank0.csv and 3 more");
 }
 
 TEST_CASE("without notes, names and times of writing tell runs apart") {
@@ -55,8 +63,8 @@ TEST_CASE("without notes, names and times of writing tell runs apart") {
   CHECK(report.of.size() == 1);
   CHECK(report.of["new"]["calls"] == "4");
   CHECK(report.of["new"]["slowest_rank"] == "1");
-  CHECK_HAS(report.warnings, "rank 2 is missing");
-  CHECK_HAS(report.warnings, "b.csv");
+  CHECK_HOLDS(report.warnings, "rank 2 is missing");
+  CHECK_HOLDS(report.warnings, "b.csv");
 }
 
 TEST_CASE("ranks that are missing, ended early or lost records are warned of") {
@@ -65,20 +73,22 @@ TEST_CASE("ranks that are missing, ended early or lost records are warned of") {
     make_rank(rank_log(dir.path(), rank), "k", rank, 10, notes);
   };
   make(0, {{"ended_in_order", "false"}, {"unfinished", "{method: _Z4spinv, seconds: 12}"}});
-  make(1, {{"lost", "{queue_full: 5}"}});
+  make(1, {{"lost", "{queue_full: 5}"}, {"lost_api_calls", "3"}, {"lost_nvtx_ranges", "4"}});
   make(2, {{"lost", "{queue_full: 6}"}, {"rows", "9"}});
   make(4, {{"ended_in_order", "false"}, {"host", host_name()}, {"pid", concat(getpid())}});
   make(5,
        {{"ended_in_order", "false"}, {"host", host_name()}, {"pid", concat(getpid())}, {"pid_started", "1"}});
   make(6, {{"counters", "[{name: warp_serialize, missing: it is taken}]"}});
   const std::string warnings = summary({dir.path()}).warnings;
-  CHECK_HAS(warnings, "ranks 3,7-9 are missing");
-  CHECK_HAS(warnings, "rank 0 on node0: ended early, or still running; unfinished: spin()");
-  CHECK_HAS(warnings, "ranks 1-2: lost 11 records (queue_full)");
-  CHECK_HAS(warnings, "app.rank2.csv: its notes count 9 rows, but it holds 1");
-  CHECK_HAS(warnings, "rank 4 on " + host_name() + ": still running\n");
-  CHECK_HAS(warnings, "rank 5 on " + host_name() + ": ended early\n");
-  CHECK_HAS(warnings, "rank 6 on node6: no warp_serialize: it is taken");
+  CHECK_HOLDS(warnings, "ranks 3,7-9 are missing");
+  CHECK_HOLDS(warnings, "rank 0 on node0: ended early, or still running; unfinished: spin()");
+  CHECK_HOLDS(warnings, "ranks 1-2: lost 11 records (queue_full)");
+  CHECK_HOLDS(warnings, "rank 1 on node1: lost 3 API calls");
+  CHECK_HOLDS(warnings, "rank 1 on node1: lost 4 NVTX ranges");
+  CHECK_HOLDS(warnings, "app.rank2.csv: its notes count 9 rows, but it holds 1");
+  CHECK_HOLDS(warnings, "rank 4 on " + host_name() + ": still running\n");
+  CHECK_HOLDS(warnings, "rank 5 on " + host_name() + ": ended early\n");
+  CHECK_HOLDS(warnings, "rank 6 on node6: no warp_serialize: it is taken");
 }
 
 TEST_CASE("ranks that the config left out are not missing") {
@@ -92,7 +102,7 @@ TEST_CASE("a log with broken notes is read without them") {
   make_rank(dir / "a.csv", "k", 0, 1, {{"rank", "[unclosed"}});
   const Summary report = summary({dir.path()});
   CHECK(report.of.contains("k"));
-  CHECK_HAS(report.warnings, "a.csv.yaml: ");
+  CHECK_HOLDS(report.warnings, "a.csv.yaml: ");
 }
 
 TEST_CASE("more logs than the soft limit on open files are listed together") {

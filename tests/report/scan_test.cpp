@@ -62,7 +62,7 @@ TEST_CASE("one log shared among threads gives the same sums and line numbers") {
       write_file(dir / "a.csv", text);
 
       const std::string expected = json_of(scan(dir / "a.csv", {.threads = 1}));
-      CHECK_HAS(expected, "a.csv:148: line skipped");
+      CHECK_HOLDS(expected, "a.csv:148: line skipped");
       // So many sizes that some piece begins at each place in a line.
       for (std::uint64_t size = 1000; size < 1060; ++size)
         CHECK(json_of(scan(dir / "a.csv", {.threads = 6, .least_piece = size})) == expected);

@@ -27,19 +27,19 @@ TEST_CASE("a job is summed up by name, and its slowest rank is named with its ho
   make_four_ranks(dir);
   Summary report = summary({dir.path()});
   CHECK(report.csv.starts_with("name,calls,total_us,mean_us,min_us,max_us,"));
-  CHECK_HAS(report.csv,
-            "\n\"step(float*, int)\",4,800.000,200.000,100.000,500.000,true,80.000,kernel,,,2,node2,150,");
+  CHECK_HOLDS(report.csv,
+              "\n\"step(float*, int)\",4,800.000,200.000,100.000,500.000,true,80.000,kernel,,,2,node2,150,");
   CHECK(report.of["memcpyHtoD"]["bytes_per_second"] == "20000000000");
   CHECK(report.warnings.empty());
   CHECK(summary({"--mangled", dir.path()}).of.contains("_Z4stepPfi"));
 
   const std::string text = squeezed(cuprofile({"report", dir.path()}).out);
-  CHECK_HAS(text, "8 rows in 4 logs of 4 ranks: ./app\n");
-  CHECK_HAS(text, " 80.00% 800.00us 4 200.00us 100.00us 500.00us step(float*, int)\n");
-  CHECK_HAS(text, "4.000MB 1.000MB 20.00GB/s memcpyHtoD\n");
-  CHECK_HAS(text, "+150.0% 200.00us 500.00us 2 node2 step(float*, int)\n");
-  CHECK_HAS(text, "36.7% 1.5000ms node2 rank 2 0 Made GPU\n");
-  CHECK_HAS(text, "1. Imbalance between ranks in step(float*, int)\n");
+  CHECK_HOLDS(text, "8 rows in 4 logs of 4 ranks: ./app\n");
+  CHECK_HOLDS(text, " 80.00% 800.00us 4 200.00us 100.00us 500.00us step(float*, int)\n");
+  CHECK_HOLDS(text, "4.000MB 1.000MB 20.00GB/s memcpyHtoD\n");
+  CHECK_HOLDS(text, "+150.0% 200.00us 500.00us 2 node2 step(float*, int)\n");
+  CHECK_HOLDS(text, "36.7% 1.5000ms node2 rank 2 0 Made GPU\n");
+  CHECK_HOLDS(text, "1. Imbalance between ranks in step(float*, int)\n");
 }
 
 TEST_CASE("filters choose by kernel, rank, device and time") {
@@ -59,13 +59,13 @@ TEST_CASE("filters choose by kernel, rank, device and time") {
   CHECK(total({"--from", "1ms"}, "memcpyHtoD").empty());
   CHECK(total({"--until", "0.001"}, step).empty());
   CHECK(total({"--until", "1ms"}, "memcpyHtoD") == "200.000");
-  CHECK_HAS(summary({"--kernel", "absent", dir.path()}).warnings, "no row passes the filters");
+  CHECK_HOLDS(summary({"--kernel", "absent", dir.path()}).warnings, "no row passes the filters");
 
   for (const auto& [option, value] :
        Cells{{"--kernel", "("}, {"--rank", "9"}, {"--device", "3-1"}, {"--from", "soon"}}) {
     const Outcome refused = cuprofile({"report", option, value, dir.path()});
     CHECK(refused.status == 2);
-    CHECK_HAS(refused.err, value);
+    CHECK_HOLDS(refused.err, value);
   }
 }
 
@@ -91,8 +91,8 @@ TEST_CASE("without starts no busy share is made up") {
   const TempDir dir;
   MadeLog(dir / "a.log", {Format::kvp}).kernel("a", 0, 1000);
   CHECK(!json_report({dir.path()})["gpus"][0].contains("busy_percent"));
-  CHECK_HAS(cuprofile({"report", dir.path()}).out, "add 'gpustarttimestamp'");
-  CHECK_HAS(cuprofile({"report", "--from", "1s", dir.path()}).err, "need the column gpustarttimestamp");
+  CHECK_HOLDS(cuprofile({"report", dir.path()}).out, "add 'gpustarttimestamp'");
+  CHECK_HOLDS(cuprofile({"report", "--from", "1s", dir.path()}).err, "need the column gpustarttimestamp");
 }
 
 TEST_CASE("times slowed by counting are never mixed with true ones") {
@@ -103,13 +103,14 @@ TEST_CASE("times slowed by counting are never mixed with true ones") {
       .kernel("sampled", 1'500'000, 20'000)
       .kernel("always", 2'000'000, 2'000'000, {10, 90, 10, 0});
   Summary report = summary({dir / "counted"});
-  CHECK_HAS(report.csv, "sampled,3,45.000,15.000,10.000,20.000,sampled,100.000,");
-  CHECK_HAS(report.csv, "always,1,2000.000,2000.000,2000.000,2000.000,slowed,");
+  CHECK_HOLDS(report.csv, "sampled,3,45.000,15.000,10.000,20.000,sampled,100.000,");
+  CHECK_HOLDS(report.csv, "always,1,2000.000,2000.000,2000.000,2000.000,slowed,");
   CHECK(report.of["sampled"]["gld_incoherent"] == "30");
   CHECK(report.of["sampled"]["load_efficiency"] == "25");
   const std::string text = squeezed(cuprofile({"report", dir / "counted"}).out);
-  CHECK_HAS(text, "100.00% ~45.000us 3");
-  CHECK_HAS(text, "Kernels with only slowed times\nTime(%) Time Calls Avg Min Max Name\n100.00% *2.0000ms 1");
+  CHECK_HOLDS(text, "100.00% ~45.000us 3");
+  CHECK_HOLDS(text,
+              "Kernels with only slowed times\nTime(%) Time Calls Avg Min Max Name\n100.00% *2.0000ms 1");
 
   Json json = json_report({dir / "counted"});
   CHECK(json["gpus"][0]["busy_us"] == 30);
@@ -120,10 +121,10 @@ TEST_CASE("times slowed by counting are never mixed with true ones") {
 
   MadeLog(dir / "timed/a.csv").kernel("always", 0, 70'000);
   report = summary({dir / "counted", "--times", dir / "timed"});
-  CHECK_HAS(report.csv, "always,1,70.000,70.000,70.000,70.000,second_run,");
+  CHECK_HOLDS(report.csv, "always,1,70.000,70.000,70.000,70.000,second_run,");
   CHECK(report.of["always"]["gld_incoherent"] == "90");
   CHECK(json_report({"--times", dir / "timed", dir / "counted"})["findings"][0]["stake_us"] == 63);
-  CHECK_HAS(summary({dir / "counted", "--times", dir / "counted"}).warnings, "no true time for always");
+  CHECK_HOLDS(summary({dir / "counted", "--times", dir / "counted"}).warnings, "no true time for always");
 }
 
 TEST_CASE("counters from the hardware or from the launch slow nothing") {
@@ -152,13 +153,13 @@ TEST_CASE("API calls, NVTX ranges and source lines come from the files beside th
   }
   const Outcome outcome = cuprofile({"report", dir.path()});
   const std::string text = squeezed(outcome.out);
-  CHECK_HAS(text,
-            "API calls\nTime(%) Time Calls Avg Min Max Name\n 75.00% 6.0000us 2 3.0000us 3.0000us 3.0000us "
-            "cudaMalloc\n");
-  CHECK_HAS(text, "1.2000us 6 2.0000us 2 2 18.000us forward, then back\n");
-  CHECK_HAS(text, "Line Name\n 100 1050 0 0 k.cu:21 k()\n");
-  CHECK_HAS(text, "Where: /src/k.cu:21, with 75% of it\n");
-  CHECK_HAS(outcome.err, "app.rank1.csv.api.csv:4: line skipped");
+  CHECK_HOLDS(text,
+              "API calls\nTime(%) Time Calls Avg Min Max Name\n 75.00% 6.0000us 2 3.0000us 3.0000us 3.0000us "
+              "cudaMalloc\n");
+  CHECK_HOLDS(text, "1.2000us 6 2.0000us 2 2 18.000us forward, then back\n");
+  CHECK_HOLDS(text, "Line Name\n 100 1050 0 0 k.cu:21 k()\n");
+  CHECK_HOLDS(text, "Where: /src/k.cu:21, with 75% of it\n");
+  CHECK_HOLDS(outcome.err, "app.rank1.csv.api.csv:4: line skipped");
 
   Json json = json_report({dir.path()});
   CHECK(json["api_calls"][1]["total_us"] == 2);
@@ -208,7 +209,7 @@ TEST_CASE("names stay text in JSON, in a spreadsheet and on a terminal") {
   CHECK(report.of.contains("a,\"b\"\\ </script> \u00e9"));
   for (const char* option : {"--all", "--trace"}) {
     const std::string text = cuprofile({"report", option, dir.path()}).out;
-    CHECK_HAS(text, "  %1B[2Jx%0A%FF%E2%80%AE\n");
+    CHECK_HOLDS(text, "  %1B[2Jx%0A%FF%E2%80%AE\n");
     CHECK_LACKS(text, "\033");
   }
 }
@@ -218,9 +219,9 @@ TEST_CASE("names are fitted to the terminal, and whole in a pipe") {
   const std::string name =
       "void at::native::elementwise<4, at::native::Add<float>, std::array<char*, 3ul> >(int, char**)";
   MadeLog(dir / "a.csv").kernel(name, 0, 1000);
-  CHECK_HAS(cuprofile({"report", dir.path()}).out, name);
-  CHECK_HAS(cuprofile({"report", dir.path()}, {{"COLUMNS", "110"}}).out,
-            "  elementwise<4, Add<float>, array<char*, 3ul> >(...)\n");
+  CHECK_HOLDS(cuprofile({"report", dir.path()}).out, name);
+  CHECK_HOLDS(cuprofile({"report", dir.path()}, {{"COLUMNS", "110"}}).out,
+              "  elementwise<4, Add<float>, array<char*, 3ul> >(...)\n");
   for (const std::string& line : lines_of(cuprofile({"report", dir.path()}, {{"COLUMNS", "80"}}).out))
     CHECK(line.size() <= 80);
 }
@@ -234,15 +235,15 @@ TEST_CASE("a name too long for the demangler still shows its function") {
       .kernel("_ZN3abc6kernelI" + arguments + "fEEvv", 0, 1000);
   const Summary report = summary({dir.path()});
   CHECK(report.of.size() == 2);
-  CHECK_HAS(report.csv, "abc::kernel<");
+  CHECK_HOLDS(report.csv, "abc::kernel<");
 }
 
 TEST_CASE("a terminal gets a progress bar, which is wiped" * doctest::skip(!on_path("script"))) {
   const TempDir dir;
   MadeLog(dir / "a.csv").kernel("a", 0, 1000);
   const std::string screen = shell("script -qec \"$0 report a.csv\" /dev/null", dir).out;
-  CHECK_HAS(screen, "\rReading [");
-  CHECK_HAS(screen, "\r\033[K1 row in 1 log");
+  CHECK_HOLDS(screen, "\rReading [");
+  CHECK_HOLDS(screen, "\r\033[K1 row in 1 log");
 }
 
 TEST_CASE("output that cannot be written is an error") {
@@ -250,7 +251,7 @@ TEST_CASE("output that cannot be written is an error") {
   MadeLog(dir / "a.csv").kernel("a", 0, 1000);
   const Outcome outcome = shell("$0 report a.csv >/dev/full", dir);
   CHECK(outcome.status == 2);
-  CHECK_HAS(outcome.err, "No space left");
+  CHECK_HOLDS(outcome.err, "No space left");
 }
 
 }  // namespace

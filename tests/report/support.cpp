@@ -22,12 +22,12 @@ std::vector<std::string> cells_of(const std::string& line) {
 }  // namespace
 
 Outcome cuprofile(Arguments arguments, const Variables& variables) {
-  arguments.insert(arguments.begin(), cuprofile_path);
+  arguments.insert(arguments.begin(), built::command());
   return run(arguments, variables);
 }
 
 Outcome shell(const std::string& line, const TempDir& directory) {
-  return run({"sh", "-c", line, cuprofile_path}, {}, directory.path());
+  return run({"sh", "-c", line, built::command()}, {}, directory.path());
 }
 
 std::vector<Cells> read_csv(const std::string& text) {
@@ -51,6 +51,23 @@ Summary summary(Arguments arguments) {
   Summary result{{}, outcome.out, outcome.err};
   for (const Cells& row : read_csv(outcome.out)) result.of[row.at("name")] = row;
   return result;
+}
+
+void make_awkward_job(const std::filesystem::path& directory) {
+  const Arguments counters = {"divergent_branch", "instructions", "gld_incoherent",    "cta_launched",
+                              "gld_request",      "gst_request",  "shared_load_replay"};
+  MadeLog(rank_log(directory, 0),
+          {.options = {"memtransfersize", "gridsize3d", "threadblocksize"}, .counters = counters})
+      .copy("memcpyHtoD", 0, 1000, 4096)
+      .copy("memcpyHtoH", 1000, 500, 64)
+      .kernel("_Z4stepPf", 2000, 90'000, {8192, 777, 5, 1024, 11, 12, 13})
+      .kernel("_Z4stepPf", 100'000, 3000)
+      .text("_Z4stepPf,3.0");
+  MadeLog(rank_log(directory, 1), {Format::kvp, {"gpustarttimestamp"}})
+      .kernel("a,b", 5000, 2000)
+      .copy("memcpyPtoP", 8000, 1000, 64)
+      .copy("memset", 9000, 1000, 64);
+  for (unsigned rank : {0, 1}) write_notes(rank_log(directory, rank), rank, 2);
 }
 
 std::string squeezed(const std::string& text) {

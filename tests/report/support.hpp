@@ -4,14 +4,12 @@
 
 #include "shim/support/text.hpp"
 #include "tests/report/made_log.hpp"
-#include "tests/support/process.hpp"
+#include "tests/support/built.hpp"
 
 namespace cuprofile::test {
 
 using Arguments = std::vector<std::string>;
 using Cells = std::map<std::string, std::string>;
-
-inline const std::string cuprofile_path = build_path("bin/cuprofile");
 
 inline const LogShape coalescing_shape = {
     .counters = {"gld_coherent", "gld_incoherent", "gst_coherent", "gst_incoherent"}};
@@ -33,11 +31,12 @@ struct Summary {
 
 Summary summary(Arguments arguments);
 
+/// Both ranks say device 0, and each has something that the Visual Profiler would refuse or lose.
+void make_awkward_job(const std::filesystem::path& directory);
+
 /// With one blank for each run of blanks, so that a test does not depend on the widths of columns.
 std::string squeezed(const std::string& text);
 
 }  // namespace cuprofile::test
 
-/// Shows the whole text if it fails.
-#define CHECK_HAS(text, part) CHECK_MESSAGE(::cuprofile::contains(text, part), std::string(text))
 #define CHECK_LACKS(text, part) CHECK_MESSAGE(!::cuprofile::contains(text, part), std::string(text))

@@ -74,7 +74,7 @@ TEST_CASE("Chromium's Performance panel draws every event" * doctest::skip(!on_p
   CHECK(drawn.size() == 6);
   CHECK(drawn["step(float*)"]["dur"] == 90.001);
   CHECK(drawn["step(float*)"]["args"]["gld_incoherent"] == 229376);
-  CHECK_HAS(drawn["memcpyHtoD"]["track"].get<std::string>(), "rank 1: GPU 0 stream 7");
+  CHECK_HOLDS(drawn["memcpyHtoD"]["track"].get<std::string>(), "rank 1: GPU 0 stream 7");
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ TEST_CASE("rows without starts give a share from their sum") {
 
 TEST_CASE("watch waits for a job, follows its ranks as they come, and ends with it") {
   const TempDir dir;
-  Process watch({cuprofile_path, "watch", "--interval", "20ms", dir / "job"}, {}, ".");
+  Process watch({built::command(), "watch", "--interval", "20ms", dir / "job"}, {}, ".");
   const auto shows = [&](const std::string& text) {
     return eventually([&] { return contains(squeezed(watch.out()), text); });
   };
@@ -90,14 +90,14 @@ TEST_CASE("watch waits for a job, follows its ranks as they come, and ends with 
   for (unsigned rank : {0, 1}) set_notes(rank, "true");
   const Outcome outcome = watch.wait(20s);
   CHECK(outcome.status == 0);
-  CHECK_HAS(squeezed(outcome.out), " ended 2 ");
+  CHECK_HOLDS(squeezed(outcome.out), " ended 2 ");
   CHECK_LACKS(outcome.out, "skipped");
 }
 
 TEST_CASE("watch starts again when a new run replaces the log") {
   const TempDir dir;
   MadeLog(dir / "a.csv").kernel("old", 0, 1000).kernel("old", 0, 1000);
-  Process watch({cuprofile_path, "watch", "--interval", "20ms", dir / "a.csv"}, {}, ".");
+  Process watch({built::command(), "watch", "--interval", "20ms", dir / "a.csv"}, {}, ".");
   REQUIRE(eventually([&] { return contains(watch.out(), "old 2.0000us"); }));
   MadeLog(dir / "a.csv").kernel("new", 0, 1000);
   CHECK(eventually([&] { return contains(watch.out(), "ago  new 1.0000us\n"); }));
@@ -106,8 +106,8 @@ TEST_CASE("watch starts again when a new run replaces the log") {
 TEST_CASE("watch does not wait for what cannot become a log") {
   const TempDir dir;
   write_file(dir / "text", "Hello\n");
-  CHECK_HAS(cuprofile({"watch", dir / "text"}).err, "not a profile log");
-  CHECK_HAS(cuprofile({"watch", "-"}).err, "only a file can be watched");
+  CHECK_HOLDS(cuprofile({"watch", dir / "text"}).err, "not a profile log");
+  CHECK_HOLDS(cuprofile({"watch", "-"}).err, "only a file can be watched");
   CHECK(cuprofile({"watch", "--once", dir / "absent"}).status == 2);
 }
 
