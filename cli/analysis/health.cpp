@@ -11,10 +11,15 @@ namespace {
 
 constexpr std::size_t most_named_logs = 4;
 constexpr unsigned largest_job = 1 << 22;
+// The share swings about the budget with each counted launch.
+constexpr double budget_tolerance = 1.1;
 
+/// What one log's notes say went wrong. Logs that agree in all but `count` and `detail` share a warning.
 struct Trouble {
-  std::vector<std::size_t> ranks;
-  std::uint64_t lost = 0;
+  std::string what;
+  std::uint64_t count = 0;
+  std::string counted;  ///< What follows the count.
+  std::string detail;
 };
 
 std::string ending_of(const Notes& notes) {
@@ -25,6 +30,29 @@ std::string ending_of(const Notes& notes) {
                                                     : "ended early, or still running";
   if (!notes.unfinished_method.empty()) text += "; unfinished: " + demangle(notes.unfinished_method);
   return text;
+}
+
+std::vector<Trouble> troubles_in(const Notes& notes) {
+  std::vector<Trouble> troubles;
+  const auto add_count = [&](const std::string& what, std::uint64_t count, const std::string& counted) {
+    if (count > 0) troubles.push_back({what, count, counted});
+  };
+  if (const std::string ending = ending_of(notes); !ending.empty()) troubles.push_back({ending});
+  if (!notes.cut_off.empty()) troubles.push_back({.what = "the log was cut off", .detail = notes.cut_off});
+  for (const auto& [reason, count] : notes.lost) add_count("lost", count, concat("records (", reason, ")"));
+  add_count("lost", notes.lost_api_calls, "API calls");
+  add_count("lost", notes.lost_nvtx_ranges, "NVTX ranges");
+  for (const auto& [reason, count] : notes.uncounted) {
+    const bool as_configured = reason == "sampling" || reason == "filtered" || reason == "communication";
+    if (!as_configured) add_count("no counters for", count, concat("launches (", reason, ")"));
+  }
+  for (const auto& [counter, why] : notes.missing_counters)
+    troubles.push_back({fmt::format("no {}: {}", counter, why)});
+  if (notes.budget_used_percent > notes.budget_percent * budget_tolerance) {
+    troubles.push_back({.what = fmt::format("counting overran its budget of {}%", notes.budget_percent),
+                        .detail = fmt::format("it took {}% of the run", notes.budget_used_percent)});
+  }
+  return troubles;
 }
 
 /// Such as "ranks 0-3,8", for rising numbers.
@@ -79,31 +107,31 @@ std::string name_ranks(const std::vector<Rank>& all, const std::vector<std::size
 }
 
 void warn_from_notes(Job& job) {
-  std::map<std::string, Trouble> troubles;
+  struct Shared {
+    Trouble first;
+    std::uint64_t count = 0;
+    std::vector<std::size_t> ranks;
+  };
+  std::map<std::string, Shared> troubles;
   std::set<std::string> runs;
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     const std::optional<Notes>& notes = job.logs[log].notes;
     if (!notes) continue;
-    const auto add = [&](const std::string& what, std::uint64_t lost = 0) {
-      Trouble& trouble = troubles[what];
-      if (!is_among(job.rank_of_log[log], trouble.ranks)) trouble.ranks.push_back(job.rank_of_log[log]);
-      trouble.lost += lost;
-    };
-    if (const std::string ending = ending_of(*notes); !ending.empty()) add(ending);
-    if (!notes->cut_off.empty()) add("the log was cut off: " + notes->cut_off);
-    for (const auto& [reason, count] : notes->lost) {
-      if (count > 0) add(fmt::format("records ({})", reason), count);
+    for (const Trouble& trouble : troubles_in(*notes)) {
+      Shared& shared = troubles.try_emplace(trouble.what + trouble.counted, Shared{trouble}).first->second;
+      shared.count += trouble.count;
+      if (!is_among(job.rank_of_log[log], shared.ranks)) shared.ranks.push_back(job.rank_of_log[log]);
     }
-    if (notes->lost_api_calls > 0) add("API calls", notes->lost_api_calls);
-    if (notes->lost_nvtx_ranges > 0) add("NVTX ranges", notes->lost_nvtx_ranges);
-    for (const auto& [counter, why] : notes->missing_counters) add(fmt::format("no {}: {}", counter, why));
     if (!notes->run_id.empty() && !notes->run_id.starts_with("host:")) runs.insert(notes->run_id);
   }
-  for (const auto& [what, trouble] : troubles) {
-    const std::string who = trouble.ranks.size() == 1 ? job.ranks[trouble.ranks[0]].with_host()
-                                                      : name_ranks(job.ranks, trouble.ranks);
-    job.warnings.push_back(
-        concat(who, ": ", trouble.lost > 0 ? concat("lost ", trouble.lost, " ") : "", what));
+  for (const auto& [key, shared] : troubles) {
+    const auto& [trouble, count, ranks] = shared;
+    const std::string first = job.ranks[ranks.front()].with_host();
+    const bool alone = ranks.size() == 1;
+    std::string text = concat(alone ? first : name_ranks(job.ranks, ranks), ": ", trouble.what);
+    if (count > 0) text += concat(" ", count, " ", trouble.counted);
+    if (!trouble.detail.empty()) text += concat(alone ? "" : "; " + first, ": ", trouble.detail);
+    job.warnings.push_back(text);
   }
   if (runs.size() > 1)
     job.warnings.push_back(concat("these logs are of ", runs.size(), " runs, and are taken together"));

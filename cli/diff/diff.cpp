@@ -99,6 +99,11 @@ void write_json(const Comparison& comparison, JsonWriter json) {
   json.finish();
 }
 
+bool has_budget(const Profile& profile) {
+  return std::any_of(profile.job->logs.begin(), profile.job->logs.end(),
+                     [](const LogFile& log) { return log.notes && log.notes->budget_percent > 0; });
+}
+
 }  // namespace
 
 int run_diff(const DiffOptions& options, FILE* out) {
@@ -124,6 +129,11 @@ int run_diff(const DiffOptions& options, FILE* out) {
   for (const ActivityChanges& entry : comparison.activities) {
     if (options.fail_above && entry.before == nullptr)
       warnings.push_back("new, and so not judged: " + entry.any().name);
+  }
+  if (options.fail_above && options.only != "time" && (has_budget(before) || has_budget(after))) {
+    warnings.emplace_back(
+        "counterbudget counts other launches in each run, so counters per launch may differ by chance; "
+        "countersample counts the same ones");
   }
   print_warnings(warnings);
   if (options.fail_above && comparison.judged == 0) {

@@ -51,12 +51,14 @@ Notes notes_in(const YAML::Node& root) {
   take(root["device"], "uuid", notes.device_uuid);
   take(root, "slowing_columns", notes.slowing_columns);
   take(root, "rows", notes.rows);
+  take(root, "uncounted", notes.uncounted);
   take(root, "lost", notes.lost);
   take(root, "lost_api_calls", notes.lost_api_calls);
   take(root, "lost_nvtx_ranges", notes.lost_nvtx_ranges);
+  take(root["budget"], "percent", notes.budget_percent);
+  take(root["budget"], "used_percent", notes.budget_used_percent);
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
-  take(root["unfinished"], "seconds", notes.unfinished_seconds);
   if (notes.slowing_columns) {
     for (std::string& column : *notes.slowing_columns) column = to_lower(column);
   }

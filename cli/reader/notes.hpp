@@ -26,12 +26,14 @@ struct Notes {
   std::map<std::string, std::string> missing_counters;  ///< With the reason.
   std::optional<std::vector<std::string>> slowing_columns;
   std::optional<std::uint64_t> rows;
+  std::map<std::string, std::uint64_t> uncounted;  ///< By reason, like the next.
   std::map<std::string, std::uint64_t> lost;
   std::uint64_t lost_api_calls = 0;
   std::uint64_t lost_nvtx_ranges = 0;
+  double budget_percent = 0;  ///< 0 without `counterbudget`.
+  double budget_used_percent = 0;
   std::string cut_off;
   std::string unfinished_method;
-  double unfinished_seconds = 0;
 };
 
 /// Throws `InputError` if the file holds no notes of a format that is known.

@@ -88,8 +88,8 @@ class TextReport {
     text_ += section("Kernels with only slowed times", slowed, width_);
     if (slowed.empty()) return;
     text_ += wrap("* ",
-                  "Slowed by counting. For true times, add 'counterbudget 2' to the config, or give --times "
-                  "the logs of a run without counters.",
+                  "Slowed by counting. For true times, give --times the logs of a run without counters, or "
+                  "count only some launches: 'counterbudget 2' in the config.",
                   width_);
   }
 

@@ -54,6 +54,15 @@ TEST_CASE("one new uncoalesced load fails, and a slowed time does not") {
   CHECK(diff(dir, {"--fail-above", "0"}).status == 1);
 }
 
+TEST_CASE("a limit on counters that a budget sampled comes with a warning") {
+  const TempDir dir;
+  for (const char* log : {"before.csv", "after.csv"})
+    MadeLog(dir / log, coalescing_shape).kernel("k", 0, 1000, {8, 0, 8, 0});
+  CHECK(diff(dir, {"--fail-above", "0"}).err == "");
+  write_notes(dir / "after.csv", 0, 1, {{"budget", "{percent: 2.00, used_percent: 1.90}"}});
+  CHECK_HOLDS(diff(dir, {"--fail-above", "0"}).err, "may differ by chance");
+}
+
 TEST_CASE("--only keeps the limit off noisy times, and a limit on nothing does not pass") {
   const TempDir dir;
   MadeLog(dir / "before.csv", {.counters = {"branch"}}).kernel("k", 0, 1000, {5}).kernel("k", 0, 100);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "shim/log/notes.hpp"
 #include "shim/support/process.hpp"
 #include "tests/report/support.hpp"
 
@@ -89,6 +90,26 @@ TEST_CASE("ranks that are missing, ended early or lost records are warned of") {
   CHECK_HOLDS(warnings, "rank 4 on " + host_name() + ": still running\n");
   CHECK_HOLDS(warnings, "rank 5 on " + host_name() + ": ended early\n");
   CHECK_HOLDS(warnings, "rank 6 on node6: no warp_serialize: it is taken");
+}
+
+TEST_CASE("what the shim notes of counting and of a cut log takes one warning for all ranks") {
+  const TempDir dir;
+  const ProcessFacts process{.owner = {.run_id = "job:1", .host = "n"}};
+  for (unsigned rank = 0; rank < 3; ++rank) {
+    Notes notes{.process = &process, .ended_in_order = true};
+    notes.uncounted[Uncounted::sampling] = 100;
+    notes.uncounted[Uncounted::memory] = 2;
+    notes.lost[Lost::counting_failed] = 1;
+    notes.budget = {2, rank == 1 ? 7.5 : 2.01};
+    notes.cut_off = concat("full at ", rank);
+    MadeLog(rank_log(dir.path(), rank)).kernel("k", 0, 1000);
+    write_file(rank_log(dir.path(), rank).string() + ".yaml", format_notes(notes));
+  }
+  CHECK(summary({dir.path()}).warnings ==
+        "cuprofile: warning: rank 1 on n: counting overran its budget of 2%: it took 7.5% of the run\n"
+        "cuprofile: warning: ranks 0-2: lost 3 records (counting_failed)\n"
+        "cuprofile: warning: ranks 0-2: no counters for 6 launches (memory)\n"
+        "cuprofile: warning: ranks 0-2: the log was cut off; rank 0 on n: full at 0\n");
 }
 
 TEST_CASE("ranks that the config left out are not missing") {
