@@ -2,10 +2,16 @@
 
 #include <array>
 
+#include "shim/support/text.hpp"
+
 namespace cuprofile::cli {
 namespace {
 
 using Value = std::optional<double>;
+
+constexpr std::string_view waste_counters[] = {
+    "gld_incoherent",   "gst_incoherent",          "divergent_branch", "warp_serialize",
+    "shared_serialize", "l1_shared_bank_conflict", "local_load",       "local_store"};
 
 Value ratio(Value part, Value whole, double scale = 1) {
   if (!part || !whole || *whole <= 0) return std::nullopt;
@@ -88,11 +94,13 @@ std::vector<const Place*> places_by_weight(const Activity& activity) {
   for (const auto& [place, counts] : activity.places) {
     for (const auto& [counter, count] : counts) totals[counter] += static_cast<double>(count);
   }
-  std::map<const Place*, double> weights;
+  std::map<const Place*, std::pair<double, double>> weights;  // Of the waste, and of the rest.
   std::vector<const Place*> places;
   for (const Place& place : activity.places) {
     for (const auto& [counter, count] : place.second) {
-      if (count > 0) weights[&place] += static_cast<double>(count) / totals[counter];
+      if (count == 0) continue;
+      auto& [waste, rest] = weights[&place];
+      (is_among(counter, waste_counters) ? waste : rest) += static_cast<double>(count) / totals[counter];
     }
     if (weights.contains(&place)) places.push_back(&place);
   }

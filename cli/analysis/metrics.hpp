@@ -25,8 +25,8 @@ std::optional<double> warps(const Activity& activity);
 std::optional<double> shared_accesses(const Activity& activity);
 std::optional<double> shared_conflicts(const Activity& activity);
 
-/// The activity's places in the source that count anything, by their shares of all counters: in raw counts,
-/// instructions would drown a divergent branch.
+/// The activity's places in the source that count anything, those with waste first. They are ranked by their
+/// shares of the counters: in raw counts, sectors would drown a divergent branch.
 std::vector<const Place*> places_by_weight(const Activity& activity);
 
 struct Imbalance {

@@ -18,6 +18,8 @@ void announce_slowing(const Settings& settings, Messages& messages);
 
 void announce_no_memory(const Settings& settings, Messages& messages);
 
+void announce_stale_patches(Messages& messages);
+
 void announce_no_ranges(const Settings& settings, Messages& messages);
 
 }  // namespace cuprofile

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
+#include <utility>
 
 #include "shim/capture/context.hpp"
 #include "shim/capture/kernels.hpp"
@@ -41,14 +41,32 @@ struct Call {
 
 constexpr bool is_transfer(CallKind kind) { return kind == CallKind::transfer || kind == CallKind::readback; }
 
+constexpr bool may_end_context(CallKind kind) {
+  return kind == CallKind::end_context || kind == CallKind::release;
+}
+
 constexpr bool gives_work(CallKind kind) {
   return kind == CallKind::kernel || kind == CallKind::graph || is_transfer(kind);
 }
 
-/// Adds `change` to what the call's context is owed.
-inline void owe(const Call& call, std::int64_t change) {
-  if (call.context == nullptr || call.muted || !gives_work(call.kind)) return;
-  call.context->owed.of(call.kind == CallKind::kernel).fetch_add(change, std::memory_order_relaxed);
-}
+/// Changes what contexts are owed, with one atomic operation for a run of like calls.
+class OwedChanges {
+ public:
+  void add(const Call& call, std::int64_t change) {
+    if (call.context == nullptr || call.muted || !gives_work(call.kind)) return;
+    std::atomic<std::int64_t>* owed = &call.context->owed.of(call.kind == CallKind::kernel);
+    if (owed != owed_) apply();
+    owed_ = owed;
+    sum_ += change;
+  }
+
+  void apply() {
+    if (sum_ != 0) owed_->fetch_add(std::exchange(sum_, 0), std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<std::int64_t>* owed_ = nullptr;
+  std::int64_t sum_ = 0;
+};
 
 }  // namespace cuprofile

@@ -20,7 +20,9 @@ void CallQueue::Lane::end(Call&& call) {
     if (calls_.size() < lane_capacity || !gives_work(call.kind)) {
       if (calls_.size() < 2 * lane_capacity) calls_.push_back(std::move(call));
     } else {
-      owe(call, 1);
+      OwedChanges changes;
+      changes.add(call, 1);
+      changes.apply();
     }
   }
   end_without_work();
@@ -43,6 +45,7 @@ Time CallQueue::drain(std::vector<Call>& calls) {
       const std::lock_guard lane_lock(lane->mutex_);
       if (!lane->calls_.empty()) lane->calls_.swap(spare_);
     }
+    if (calls.empty()) calls.swap(spare_);
     calls.insert(calls.end(), std::make_move_iterator(spare_.begin()), std::make_move_iterator(spare_.end()));
     spare_.clear();
     return abandoned;

@@ -30,9 +30,9 @@ void CallTable::add(std::vector<Call>& calls) {
       muted_from_[id] = call.kind == CallKind::profiler_stop;
       continue;
     }
-    owe(call, 1);
+    owed_.add(call, 1);
     in_order = in_order && (recent_.empty() || recent_.back().id < id);
-    recent_.push_back({id, std::move(call)});
+    recent_.emplace_back(id, std::move(call));
   }
   calls.clear();
   if (!in_order) {
@@ -60,7 +60,7 @@ CallTable::Entry* CallTable::find(std::uint64_t id) {
 CallTable::Entry* CallTable::answer(std::uint64_t id, Time now) {
   Entry* entry = find(id);
   if (entry == nullptr) return nullptr;
-  if (!entry->answered) owe(entry->call, -1);
+  if (!entry->answered) owed_.add(entry->call, -1);
   entry->answered = true;
   entry->last_answer = now;
   newest_answered_ = std::max(newest_answered_, id);
@@ -80,7 +80,8 @@ Time CallTable::awaited_since() {
   return Time::max();
 }
 
-void CallTable::expire(Time now) {
+void CallTable::settle(Time now) {
+  owed_.apply();
   while (answered_.size() > most_answered) answered_.erase(answered_.begin());
   // All nodes of a graph share one id, and nothing tells how many there are. CUPTI completes records in
   // order, so the graph is over once later work has come.

@@ -12,7 +12,9 @@ namespace cuprofile {
 class CallTable {
  public:
   struct Entry {
-    std::uint64_t id = 0;
+    Entry(std::uint64_t its_id, Call&& its_call) : id(its_id), call(std::move(its_call)) {}
+
+    std::uint64_t id;
     Call call;
     bool answered = false;
     bool has_row = false;
@@ -36,8 +38,8 @@ class CallTable {
   /// Rows no longer wait for the calls up to this one.
   void stop_awaiting(std::uint64_t id) { given_up_ = std::max(given_up_, id); }
 
-  /// Forgets calls that can get no more records.
-  void expire(Time now);
+  /// Brings what contexts are owed up to date, and forgets calls that can get no more records.
+  void settle(Time now);
 
   /// At exit: lets go of their NVTX ranges, which are written only then.
   void release_ranges();
@@ -51,6 +53,7 @@ class CallTable {
  private:
   Entry* find(std::uint64_t id);
 
+  OwedChanges owed_;
   std::uint64_t newest_id_ = 0;
   std::uint64_t newest_answered_ = 0;
   std::uint64_t given_up_ = 0;

@@ -1,5 +1,7 @@
 #include "shim/capture/context.hpp"
 
+#include <algorithm>
+
 namespace cuprofile {
 
 Context& Contexts::add(std::uint32_t id, ContextHandle handle, DeviceInfo device) {
@@ -10,6 +12,14 @@ Context& Contexts::add(std::uint32_t id, ContextHandle handle, DeviceInfo device
 Context* Contexts::find(std::uint32_t id) {
   const std::lock_guard lock(mutex_);
   return find_locked(id);
+}
+
+Context* Contexts::find_live(ContextHandle handle) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::find_if(contexts_.rbegin(), contexts_.rend(), [handle](const Context& context) {
+    return context.handle == handle && !context.destroyed;
+  });
+  return found != contexts_.rend() ? &*found : nullptr;
 }
 
 Context& Contexts::of(const Record& record) {

@@ -46,6 +46,7 @@ class Contexts {
 
   Context& add(std::uint32_t id, ContextHandle handle, DeviceInfo device);
   Context* find(std::uint32_t id);
+  Context* find_live(ContextHandle handle);
 
   /// A record's context may be one whose creation was never seen.
   Context& of(const Record& record);

@@ -69,13 +69,22 @@ CounterPlan Gate::prepare(Context& context) {
   return plan;
 }
 
-void Gate::context_ending(Context& context) {
+void Gate::context_ending(Context& context, const Ticket* ticket) {
+  const bool has_turn = ticket != nullptr && ticket->turn;
   // The driver holds locks here that the thread with the turn may want.
-  const Turnstile::Turn turn = turns_.take(patience_with_work);
-  Station* station = turn ? station_of(&context) : nullptr;
+  const Turnstile::Turn turn = has_turn ? nullptr : turns_.take(patience_with_work);
+  if (!has_turn && !turn) {
+    patches_are_stale_ = true;
+    return;
+  }
+  Station* station = station_of(&context);
   if (station == nullptr) return;
   if (launch_.station == station) end_launch(Counts::State::failed);
-  if (mode_.meter() == station->meter.get()) mode_.trace();
+  if (mode_.meter() == station->meter.get()) {
+    mode_.trace();
+  } else if (station->was_instrumented) {
+    patches_are_stale_ = true;
+  }
   station->meter->abandon_hardware();
   stations_.erase(&context);
 }
@@ -95,8 +104,12 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
   if (kernel != nullptr) {
     Station* station = station_of(call.context);
     std::optional<Uncounted> reason = reason_not_to_count(call, *kernel, station);
-    if (!reason) reason = wait_until_alone(*station, *kernel);
+    if (!reason) reason = wait_until_alone(*station, kernel->impatient);
     if (!reason && begin_counting(*station, *kernel, ticket)) {
+      if (station->meter->instruments()) {
+        station->was_instrumented = true;
+        last_instrumented_ = call.context;
+      }
       ticket.turn = std::move(turn);
       return ticket;
     }
@@ -104,6 +117,8 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
   }
   if (is_copy) {
     if (copies_disturb_ && !finish_launch(patience_with_work, false)) intruded_ = true;
+  } else if (may_end_context(call.kind) && count_to_the_end(call)) {
+    ticket.turn = std::move(turn);
   } else {
     resume_tracing(may_wait ? std::nullopt : std::optional(patience_with_work));
   }
@@ -120,7 +135,7 @@ std::shared_ptr<Counts> Gate::leave(Ticket& ticket, CallKind kind, CallResult re
   if (kind == CallKind::end_capture &&
       (result == CallResult::succeeded || result == CallResult::capture_abandoned) && captures_ > 0)
     --captures_;
-  if (!ticket.turn) return nullptr;
+  if (!ticket.turn || kind != CallKind::kernel) return nullptr;
 
   std::shared_ptr<Counts> counts = launch_.counts;
   Station& station = *launch_.station;
@@ -179,6 +194,10 @@ std::optional<Uncounted> Gate::reason_not_to_count(const Call& call, Kernel& ker
   if (kernel.selection->excluded) return kernel.selection->excluded;
   if (station == nullptr || station->broken || mode_.tracing_is_lost()) return Uncounted::error;
   if (call.muted || !call.context->takes_rows) return Uncounted::filtered;
+  if (patches_are_stale_ && station->meter->instruments()) {
+    if (!std::exchange(staleness_said_, true)) announce_stale_patches(messages_);
+    return Uncounted::error;
+  }
   if (closed_) return Uncounted::not_alone;
   if (captures_ > 0) return Uncounted::capture;
   const Time now = Clock::now();
@@ -190,11 +209,11 @@ std::optional<Uncounted> Gate::reason_not_to_count(const Call& call, Kernel& ker
   return Uncounted::memory;
 }
 
-std::optional<Uncounted> Gate::wait_until_alone(Station& station, Kernel& kernel) {
+std::optional<Uncounted> Gate::wait_until_alone(Station& station, bool& impatient) {
   finish_launch(std::nullopt, false);
   if (station.broken) return Uncounted::error;
   if (station.idle_since_passage == passages_ && passing_ == 0) return std::nullopt;
-  const bool patient = !station.behind_waiter && !kernel.impatient;
+  const bool patient = !station.behind_waiter && !impatient;
   const auto wait = [&](auto condition) {
     return patient ? wait_for(condition, patience_with_work, &progress_)
                    : wait_for(condition, no_patience, nullptr);
@@ -215,8 +234,28 @@ std::optional<Uncounted> Gate::wait_until_alone(Station& station, Kernel& kernel
     give_up(station, error);
     return Uncounted::error;
   }
-  kernel.impatient = kernel.impatient || patient;
+  impatient = impatient || patient;
   return Uncounted::not_alone;
+}
+
+// CUPTI forgets a context's instrumented code only if the context ends while SASS metrics are on. Otherwise
+// it hands that code to the next context, whose first counted kernel faults.
+bool Gate::count_to_the_end(const Call& call) {
+  Station* station = station_of(call.context != nullptr ? call.context : last_instrumented_);
+  if (station == nullptr || !station->was_instrumented || station->broken) return false;
+  if (closed_ || patches_are_stale_ || captures_ > 0 || mode_.tracing_is_lost()) return false;
+  // A release seldom ends the context, and then it must not wait for the context's work.
+  bool impatient = call.kind == CallKind::release;
+  if ((impatient && !finish_launch(patience_with_work, false)) || wait_until_alone(*station, impatient))
+    return false;
+  try {
+    const Turnstile::Turn no_flush = flushes_.take();
+    mode_.count(*station->meter);
+  } catch (const GpuError& error) {
+    give_up(*station, error);
+    return false;
+  }
+  return true;
 }
 
 bool Gate::begin_counting(Station& station, Kernel& kernel, Ticket& ticket) {

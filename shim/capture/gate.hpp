@@ -27,7 +27,7 @@ class Gate {
  public:
   /// What a call holds until it has returned.
   struct Ticket {
-    Turnstile::Turn turn;  ///< For a counted launch, with the next.
+    Turnstile::Turn turn;  ///< For a counted launch, or a call that may end a context.
     Turnstile::Turn no_flush;
     std::unique_ptr<std::atomic<unsigned>, Leave> passing;
     Uncounted uncounted = Uncounted::error;
@@ -39,7 +39,8 @@ class Gate {
 
   /// At a context's first work: the plan that its GPU allows. It can take a second.
   CounterPlan prepare(Context& context);
-  void context_ending(Context& context);
+  /// `ticket` is that of the call in which the context ends, if the shim has seen one begin.
+  void context_ending(Context& context, const Ticket* ticket);
 
   Ticket enter(const Call& call, Kernel* kernel);
 
@@ -65,6 +66,7 @@ class Gate {
     std::uint64_t idle_since_passage = 0;  ///< It has no unfinished work if this is `passages_`.
     bool behind_waiter = false;            ///< Its unfinished work may wait for something outside.
     bool broken = false;
+    bool was_instrumented = false;
   };
 
   struct Launch {
@@ -77,7 +79,8 @@ class Gate {
   Turnstile::Turn take_turn_unless_stuck();
   Station* station_of(const Context* context);
   std::optional<Uncounted> reason_not_to_count(const Call& call, Kernel& kernel, Station* station);
-  std::optional<Uncounted> wait_until_alone(Station& station, Kernel& kernel);
+  std::optional<Uncounted> wait_until_alone(Station& station, bool& impatient);
+  bool count_to_the_end(const Call& call);
   bool begin_counting(Station& station, Kernel& kernel, Ticket& ticket);
   void let_pass(const Call& call, const Kernel* kernel, Ticket& ticket);
   bool finish_launch(std::optional<Duration> patience, bool has_flush_turn);
@@ -99,6 +102,7 @@ class Gate {
   std::atomic<int> captures_{0};
   std::atomic<bool> closed_{false};
   std::atomic<bool> intruded_{false};
+  std::atomic<bool> patches_are_stale_{false};
   std::atomic<const Kernel*> running_{nullptr};
   std::atomic<Time> running_since_{};
   std::atomic<Duration> time_spent_{};
@@ -111,9 +115,11 @@ class Gate {
   std::map<const Context*, Station> stations_;
   Launch launch_;
   Kernel* last_counted_ = nullptr;
+  const Context* last_instrumented_ = nullptr;
   std::uint64_t passages_ = 0;
   bool graphs_may_communicate_ = false;
   bool allowance_said_ = false;
+  bool staleness_said_ = false;
 };
 
 }  // namespace cuprofile

@@ -63,13 +63,13 @@ void Joiner::step(const Input& input, const std::function<void(std::span<const W
     if (audible_end != held_.begin()) take({held_.begin(), audible_end});
     held_.erase(held_.begin(), end);
   } while (!rest.empty());
-  calls_.expire(input.now);
+  calls_.settle(input.now);
 }
 
 void Joiner::admit(std::span<const Record> records, Time now) {
   const auto old_size = static_cast<std::ptrdiff_t>(held_.size());
   for (const Record& record : records) {
-    held_.push_back({.record = record, .id = calls_.id_of(record.correlation), .arrived = now});
+    held_.emplace_back(record, calls_.id_of(record.correlation), now);
   }
   const auto fresh = held_.begin() + old_size;
   if (!std::is_sorted(fresh, held_.end(), launched_earlier))

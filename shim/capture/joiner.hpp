@@ -10,10 +10,13 @@ namespace cuprofile {
 
 /// A record with its call.
 struct Work {
+  Work(const Record& its_record, std::uint64_t its_id, Time now)
+      : record(its_record), id(its_id), arrived(now) {}
+
   Record record;
   Call call;                  ///< Empty until it is found.
   bool is_first_row = false;  ///< Of its call.
-  std::uint64_t id = 0;
+  std::uint64_t id;
   Time arrived;
 
   bool has_call() const { return call.kind != CallKind::other; }

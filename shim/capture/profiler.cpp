@@ -93,10 +93,11 @@ void Profiler::context_created(ContextHandle handle, std::uint32_t id, const Dev
   contexts_.add(id, handle, device);
 }
 
-void Profiler::context_ending(std::uint32_t id) {
-  Context* context = contexts_.find(id);
+void Profiler::context_ending(ContextHandle handle) {
+  Context* context = contexts_.find_live(handle);
   if (context == nullptr) return;
-  if (gate_) gate_->context_ending(*context);
+  const Thread* thread = PerThread<Thread>::find();
+  if (gate_) gate_->context_ending(*context, thread != nullptr ? &thread->ticket : nullptr);
   context->destroyed = true;
 }
 
@@ -128,7 +129,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
     thread.ticket = gate_->enter(call, kernel);
     call.uncounted = thread.ticket.uncounted;
   }
-  if (kind == CallKind::end_context || kind == CallKind::release) prepare_for_end_of_context(thread);
+  if (may_end_context(kind)) prepare_for_end_of_context(thread);
   thread.in_call = true;
   thread.captured = false;
   call.start = Clock::now();  // After the gate: waiting there is not the call's own time.

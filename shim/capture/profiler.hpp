@@ -24,7 +24,7 @@ class Profiler : public CallListener {
   Turnstile::Turn hold_flushes();
 
   void context_created(ContextHandle handle, std::uint32_t id, const DeviceInfo& device) override;
-  void context_ending(std::uint32_t id) override;
+  void context_ending(ContextHandle handle) override;
   void call_begins(const DriverCall& driver_call) override;
   void call_captured() override;
   void call_ends(const DriverCall& driver_call, CallResult result) override;

@@ -125,6 +125,8 @@ void Writer::look_for_unfinished(Time now, Duration after) {
       if (launch.context == &context && (call == nullptr || launch.start < call->start)) call = &launch;
     }
     std::optional<UnfinishedLaunch>& unfinished = log->notes().unfinished;
+    // After a static destructor's late work, a launch that was named at exit has been written off.
+    if (unfinished_is_final_ && unfinished) continue;
     unfinished.reset();
     if (call == nullptr) continue;
     // In a deep queue the oldest launch is old, but a new one each time.

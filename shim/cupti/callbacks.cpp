@@ -141,8 +141,7 @@ void Callbacks::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data)
       listener_.context_created(data.context, context_id, devices_.describe(device));
       break;
     case CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
-      cupti_.get_context_id(data.context, &context_id);
-      listener_.context_ending(context_id);
+      listener_.context_ending(data.context);
       break;
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
       listener_.call_captured();

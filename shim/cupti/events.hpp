@@ -85,7 +85,7 @@ class CallListener {
  public:
   virtual ~CallListener() = default;
   virtual void context_created(ContextHandle context, std::uint32_t id, const DeviceInfo& device) = 0;
-  virtual void context_ending(std::uint32_t id) = 0;
+  virtual void context_ending(ContextHandle context) = 0;
   virtual void call_begins(const DriverCall& call) = 0;
   /// The call in progress on this thread has become a node of a graph, and will give no record.
   virtual void call_captured() = 0;

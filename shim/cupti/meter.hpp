@@ -24,6 +24,8 @@ class Meter {
 
   const CounterPlan& plan() const { return plan_; }
 
+  bool instruments() const { return sass_ != nullptr; }
+
   /// While it is on, every kernel of the context is instrumented, if the plan has SASS counters.
   void switch_on();
   void switch_off();

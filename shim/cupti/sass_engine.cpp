@@ -58,10 +58,8 @@ std::optional<std::uint64_t> find_sass_metric(const Cupti& cupti, const std::str
 void SassEngine::configure_device() {
   if (const auto present = shared().configured.find(device_); present != shared().configured.end()) {
     if (present->second == metrics_) return;
-    CUpti_SassMetricsUnsetConfig_Params params{CUpti_SassMetricsUnsetConfig_Params_STRUCT_SIZE};
-    params.deviceIndex = device_;
-    cupti_.sass_unset_config(&params);
-    shared().configured.erase(present);
+    // After cuptiSassMetricsUnsetConfig, every cuptiSassMetricsSetConfig fails.
+    throw GpuError("another context on this GPU counts other SASS metrics, and CUPTI cannot change them");
   }
   std::vector<CUpti_SassMetrics_Config> configs;
   configs.reserve(metrics_.size());

@@ -13,6 +13,16 @@ constexpr CUpti_ActivityKind transfer_kinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUP
                                                  CUPTI_ACTIVITY_KIND_MEMSET};
 constexpr CUpti_ActivityKind api_kinds[] = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
 
+/// CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which early headers lack.
+constexpr auto per_thread_buffers = static_cast<CUpti_ActivityAttribute>(9);
+
+/// A CUPTI that lacks the attribute refuses, and behaves as wanted.
+void set_switch(const Cupti& cupti, CUpti_ActivityAttribute attribute, bool on) {
+  std::uint8_t value = on ? 1 : 0;
+  std::size_t size = sizeof value;
+  cupti.set_activity_attribute.attempt(attribute, &size, &value);
+}
+
 }  // namespace
 
 class Tracer::State {
@@ -81,10 +91,11 @@ void Tracer::start(const Options& options) {
   try {
     State::current = state_.get();
     state_->callbacks.enable(options.counts, options.reports_modules);
+    // With a buffer for each thread, a thread's end makes CUPTI flush it in the background, which deadlocks
+    // with a counted launch.
+    if (options.counts) set_switch(cupti, per_thread_buffers, false);
     cupti.register_buffer_callbacks(State::lend_buffer, State::take_buffer);
-    std::uint8_t zeroed = 1;
-    std::size_t size = sizeof zeroed;
-    cupti.set_activity_attribute.attempt(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &zeroed);
+    set_switch(cupti, CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
 
     // Left to itself, CUPTI's thread flushes whenever a buffer is full, which deadlocks with a counted
     // launch. With this period it sleeps, and every flush is ours.

@@ -54,6 +54,12 @@ void set_if_unset(const char* variable) {
   if (process_environment(variable).empty()) setenv(variable, own_path().c_str(), 1);
 }
 
+/// Whether this process is Nsight Compute, or one that it has started.
+bool is_nsight_computes() {
+  return std::string_view(program_invocation_short_name) == "ncu" ||
+         !process_environment("NV_COMPUTE_PROFILER_PERFWORKS_DIR").empty();
+}
+
 void finish() {
   as_a_guest([] {
     if (Profiler* running = profiler) running->finish();
@@ -122,7 +128,7 @@ void start_with(Settings settings) {
 
 void offer_to_driver() noexcept {
   as_a_guest([] {
-    if (std::string_view(program_invocation_short_name) != "ncu") return set_if_unset(injection_variable);
+    if (!is_nsight_computes()) return set_if_unset(injection_variable);
     // Nsight Compute refuses to start while the variable is set, as it is by a preloaded shell.
     if (process_environment(injection_variable) == own_path()) unsetenv(injection_variable);
   });
@@ -160,6 +166,7 @@ void explain_if_never_started() noexcept {
   as_a_guest([] {
     if (!read_profile_switch(process_environment).on || !driver_is_loaded()) return;
     loaded_driver_version();  // It throws for the stub.
+    if (is_nsight_computes()) return print_message("Nsight Compute runs this job, so cuprofile stood aside");
     const std::string tool = process_environment(injection_variable);
     if (tool.empty() || !contains(tool, "/") || FileId::at(tool) == FileId::at(own_path())) return;
     print_message(concat(injection_variable, " names another tool, ", tool, ", so cuprofile stood aside"));

@@ -19,8 +19,11 @@ char* put(char* out, std::string_view text) {
   return out + text.size();
 }
 
-char* put_integer(char* out, std::uint64_t value) {
-  return std::to_chars(out, out + widest_value, value).ptr;
+inline char* put_integer(char* out, std::uint64_t value) {
+  if (value >= 100) return std::to_chars(out, out + widest_value, value).ptr;
+  if (value >= 10) *out++ = static_cast<char>('0' + value / 10);
+  *out = static_cast<char>('0' + value % 10);
+  return out + 1;
 }
 
 char* put_thousandths(char* out, std::uint64_t value) {
@@ -34,7 +37,15 @@ char* put_thousandths(char* out, std::uint64_t value) {
 }
 
 char* put_hex(char* out, std::uint64_t value) {
-  for (int digit = 15; digit >= 0; --digit, value >>= 4) out[digit] = "0123456789abcdef"[value & 15];
+  static constexpr auto digits_of_byte = [] {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::array<std::array<char, 2>, 256> pairs{};
+    for (std::size_t byte = 0; byte < pairs.size(); ++byte)
+      pairs[byte] = {digits[byte / 16], digits[byte % 16]};
+    return pairs;
+  }();
+  for (int at = 14; at >= 0; at -= 2, value >>= 8)
+    std::memcpy(out + at, digits_of_byte[value & 255].data(), 2);
   return out + 16;
 }
 

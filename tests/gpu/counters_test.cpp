@@ -142,7 +142,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
 
   TEST_CASE("other threads' calls neither deadlock with counted launches nor enter their counts") {
     // Allocations wait for the GPU and leave room for few launches, so they have a run of their own.
-    for (const long chores : {0b111'1110'0111, 0b1'1000}) {
+    for (const long chores : {0b111'1110'0111, 0b1'1000, 0b1'1000'0000'0000}) {
       const GpuJob job("gld_incoherent");
       const long launches =
           std::stol(job.run(scenario("busy_neighbours", chores), std::chrono::seconds(15)).out);
@@ -150,13 +150,27 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
-  TEST_CASE("both contexts around a reset have counters") {
-    const GpuJob job("gld_incoherent;warp_serialize");
-    job.run(scenario("reset"));
-    for (const char* name : {"app.csv", "app.ctx1.csv"}) {
-      INFO(job.log(name).lines, job.log(name).notes.all_below("messages"));
-      CHECK(cell(job.log(name), "load_strided", "gld_incoherent") == "229376");
-      CHECK(cell(job.log(name), "constant_by_lane", "warp_serialize") == "253952");
+  TEST_CASE("every context around a reset has counters, whether its last launch was counted or not") {
+    for (const char* options :
+         {"gld_incoherent;warp_serialize", "gld_incoherent;warp_serialize;skipkernels empty"}) {
+      const GpuJob job(options);
+      job.run(scenario("reset", 4));
+      CHECK(job.logs().size() == 4);
+      for (const Log& log : job.logs()) {
+        INFO(log.lines, log.notes.all_below("messages"));
+        CHECK(cell(log, "load_strided", "gld_incoherent") == "229376");
+        CHECK(cell(log, "constant_by_lane", "warp_serialize") == "253952");
+      }
+    }
+  }
+
+  TEST_CASE("a kernel that takes the place of an unloaded one has its own counts") {
+    for (const char* options : {"gst_coherent", "gst_coherent;skipkernels empty"}) {
+      const GpuJob job(options);
+      job.run(scenario("reload", 12));
+      Strings expected;
+      for (int round = 0; round < 12; ++round) expected.push_back(std::to_string(1 + round % 4));
+      CHECK(job.log().where("method", "stores").column("gst_coherent") == expected);
     }
   }
 

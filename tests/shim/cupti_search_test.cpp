@@ -111,6 +111,13 @@ TEST_CASE("a preloaded shim does not displace another tool's injection") {
   CHECK(has(job.attempt("launch k; library libcupti.so.12").out, "libcupti.so.12"));
 }
 
+TEST_CASE("under Nsight Compute, a preloaded shim leaves the injection variable unset, and says so") {
+  Job job;
+  job.preload(shim_library).set("NV_COMPUTE_PROFILER_PERFWORKS_DIR", "/opt/ncu");
+  CHECK(said_once(job.run("launch k"), "Nsight Compute runs this job"));
+  CHECK(job.files() == Strings{});
+}
+
 TEST_CASE("when another tool comes second, the log stays whole") {
   Job job;
   CHECK(job.attempt("launch a; tool subscribe; launch b").out == "cuptiSubscribe gave 39\n");

@@ -82,6 +82,22 @@ TEST_CASE("launch, reset, launch gives both contexts' logs, with counters") {
   for (const std::string& name : job.logs()) CHECK(job.log(name).notes["ended_in_order"] == "true");
 }
 
+TEST_CASE("counting outlives a context that ends between counted launches") {
+  Job job("gld_incoherent;countersample 3");
+  job.run("repeat 2 { launch strided n=2; reset }");
+  for (const std::string& name : job.logs()) CHECK(job.log(name).size() == 2);
+  CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{"", "229376"});
+}
+
+TEST_CASE(
+    "counting ends, and the job goes on, after a context has ended with its instrumented code left over") {
+  Job job("gld_incoherent;skipkernels long");
+  const Strings said = job.run("launch strided; launch long us=2500000; reset; launch strided");
+  CHECK(has(said.back(), "a context that had counted kernels was destroyed while it was busy"));
+  CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{""});
+  CHECK(job.log("app.ctx1.csv").notes.number("uncounted.error") == 1);
+}
+
 TEST_CASE("contexts on two GPUs take turns at counting") {
   Job job("gld_incoherent");
   job.set("FAKE_DEVICES", "2").run("repeat 3 { device 0; launch strided; device 1; launch plain }");

@@ -39,8 +39,8 @@ TEST_CASE("the allowance is the process's, and a new kernel is counted even when
     Switching process{{5 * copy_bytes, paced}};
     History early;
     History late;
-    CHECK(process.launch(early, 100, week) == 6);
-    CHECK(process.launch(late, 100, week) == 1);
+    CHECK(process.launch(early, 100, 2 * week) == 6);
+    CHECK(process.launch(late, 100, 2 * week) == 1);
   }
 }
 

@@ -58,6 +58,7 @@ class Hooks : public Tool {
 
   void resource(CUpti_CallbackIdResource id, CUcontext context, void* descriptor) override {
     const CUpti_ResourceData data{.context = context, .resourceDescriptor = descriptor};
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) end_sass_context(context);
     in_resource_callback = true;
     call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
     in_resource_callback = false;

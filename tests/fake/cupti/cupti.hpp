@@ -33,6 +33,8 @@ class InstrumentedLaunch {
 bool is_profiler_initialized();
 /// Null for any context.
 bool is_sass_on(CUcontext context);
+/// If they are off at that point, and were used, the next instrumented kernel faults.
+void end_sass_context(CUcontext context);
 void count_by_sass(CUcontext context, const std::shared_ptr<Work>& work);
 
 /// False unless the range profiler is started in the context.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <tuple>
 
 #include "tests/fake/cupti/cupti.hpp"
@@ -30,6 +31,8 @@ struct Sass {
   std::vector<std::string> metric_names;                        ///< By id.
   std::map<std::uint32_t, std::vector<std::uint64_t>> configs;  ///< By device.
   std::map<std::pair<CUcontext, std::uint32_t>, Session> sessions;
+  std::set<CUcontext> instrumented;
+  bool patches_are_stale = false;
 };
 
 Sass& sass() {
@@ -61,6 +64,12 @@ bool is_sass_on(CUcontext context) {
                      [](const auto& entry) { return entry.first.first->id == entry.first.second; });
 }
 
+void end_sass_context(CUcontext context) {
+  const std::lock_guard lock(sass().mutex);
+  if (sass().instrumented.erase(context) > 0 && session_of(context) == nullptr)
+    sass().patches_are_stale = true;
+}
+
 void count_by_sass(CUcontext context, const std::shared_ptr<Work>& work) {
   const Launch& launch = work->task.launch;
   const std::uint64_t warps =
@@ -68,6 +77,8 @@ void count_by_sass(CUcontext context, const std::shared_ptr<Work>& work) {
   const std::lock_guard lock(sass().mutex);
   Session* session = session_of(context);
   if (session == nullptr || !session->gives_records) return;
+  if (sass().patches_are_stale) die("a kernel ran the instrumented code of a destroyed context");
+  sass().instrumented.insert(context);
   session->counted.push_back(work);
   std::uint32_t offset = 0;
   for (const Instruction& instruction : instructions_of(launch.function->name)) {
@@ -128,12 +139,6 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params* params)
     config->second.push_back(params->pConfigs[i].metricId);
   }
   return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params* params) {
-  FAKE_ENTER();
-  const std::lock_guard lock(sass().mutex);
-  return sass().configs.erase(params->deviceIndex) == 1 ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION;
 }
 
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params* params) {

@@ -105,11 +105,35 @@ SCENARIO(strided) {
 }
 
 SCENARIO(reset) {
-  for (int context = 0; context < 2; ++context) {
-    float* a = device_array<float>(32 * size);
+  for (long context = 0; context < number; ++context) {
+    float* a = device_array<float>((32 + 8 * context) * size);
     load_strided<<<blocks, threads>>>(a, a);
     constant_by_lane<<<blocks, threads>>>(a);
+    empty<<<1, 1>>>();
+    synchronize();
     check(cudaDeviceReset());
+  }
+}
+
+// Loads, runs and unloads libraries whose one kernel stores 1 to 4 times, with another launch before each
+// unload.
+SCENARIO(reload) {
+  float* a = device_array<float>(1024);
+  for (long round = 0; round < number; ++round) {
+    std::string code =
+        ".version 7.0\n.target sm_75\n.address_size 64\n"
+        ".visible .entry stores(.param .u64 to) { .reg .u64 p; ld.param.u64 p, [to];";
+    for (long i = 0; i <= round % 4; ++i) code += " st.global.u32 [p+" + std::to_string(128 * i) + "], 1;";
+    code += " ret; }";
+    cudaLibrary_t library = nullptr;
+    cudaKernel_t kernel = nullptr;
+    check(cudaLibraryLoadData(&library, code.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+    check(cudaLibraryGetKernel(&kernel, library, "stores"));
+    void* arguments[] = {&a};
+    check(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 1, arguments));
+    empty<<<1, 1>>>();
+    synchronize();
+    check(cudaLibraryUnload(library));
   }
 }
 

@@ -113,6 +113,12 @@ SCENARIO(busy_neighbours) {
         load(static_cast<const void*>(kernel));
         check(cudaLibraryUnload(library));
       },
+      [&] { std::thread([&] { check(cudaMemsetAsync(a + 1024, 0, 4096, side)); }).join(); },
+      [&] {
+        cudaStream_t brief = new_stream();
+        check(cudaMemsetAsync(a + 2048, 0, 4096, brief));
+        check(cudaStreamDestroy(brief));
+      },
   };
   std::atomic<bool> done{false};
   std::vector<std::thread> threads;
