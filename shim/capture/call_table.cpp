@@ -44,10 +44,11 @@ void CallTable::add(std::vector<Call>& calls) {
 
 CallTable::Entry* CallTable::find(std::uint64_t id) {
   for (const std::size_t guess : {last_found_ + 1, last_found_}) {
-    if (guess < recent_.size() && recent_[guess].id == id) return &recent_[last_found_ = guess];
+    if (guess >= passed_ && guess < recent_.size() && recent_[guess].id == id)
+      return &recent_[last_found_ = guess];
   }
-  const auto found = std::partition_point(recent_.begin(), recent_.end(),
-                                          [id](const Entry& entry) { return entry.id < id; });
+  const auto found = std::partition_point(recent_.begin() + static_cast<std::ptrdiff_t>(passed_),
+                                          recent_.end(), [id](const Entry& entry) { return entry.id < id; });
   if (found != recent_.end() && found->id == id) {
     last_found_ = static_cast<std::size_t>(found - recent_.begin());
     return &*found;
@@ -68,10 +69,10 @@ CallTable::Entry* CallTable::answer(std::uint64_t id, Time now) {
 }
 
 Time CallTable::awaited_since() {
-  for (; !recent_.empty(); recent_.pop_front()) {
-    Entry& oldest = recent_.front();
+  for (; passed_ < recent_.size(); ++passed_) {
+    Entry& oldest = recent_[passed_];
     if (!oldest.answered) {
-      if (oldest.id > given_up_ && recent_.size() <= most_recent) return oldest.call.start;
+      if (oldest.id > given_up_ && recent_.size() - passed_ <= most_recent) return oldest.call.start;
       if (overdue_.size() < most_overdue) overdue_.emplace(oldest.id, std::move(oldest));
     } else if (oldest.call.kind != CallKind::kernel) {
       answered_.emplace_hint(answered_.end(), oldest.id, std::move(oldest));
@@ -82,6 +83,7 @@ Time CallTable::awaited_since() {
 
 void CallTable::settle(Time now) {
   owed_.apply();
+  recent_.erase(recent_.begin(), recent_.begin() + static_cast<std::ptrdiff_t>(std::exchange(passed_, 0)));
   while (answered_.size() > most_answered) answered_.erase(answered_.begin());
   // All nodes of a graph share one id, and nothing tells how many there are. CUPTI completes records in
   // order, so the graph is over once later work has come.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <map>
 #include <vector>
 
@@ -59,7 +58,8 @@ class CallTable {
   std::uint64_t given_up_ = 0;
 
   /// In order. Records nearly always come in that order too, so most calls never leave this one.
-  std::deque<Entry> recent_;
+  std::vector<Entry> recent_;
+  std::size_t passed_ = 0;  ///< So many at its front are done with, and go at the next `settle`.
   std::size_t last_found_ = 0;
   std::map<std::uint64_t, Entry> overdue_;
   std::map<std::uint64_t, Entry> answered_;  ///< Graphs and copies, which can give further records.

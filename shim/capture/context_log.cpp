@@ -18,6 +18,21 @@ std::vector<CounterNote> describe_counters(const CounterPlan& plan) {
   return notes;
 }
 
+void start_row(Row& row, const Work& work, Time run_start) {
+  row.method = work.record.method;
+  row.start_ns = work.record.start_ns;
+  row.end_ns = work.record.end_ns;
+  row.stream = work.record.stream;
+  row.timestamp_ns.reset();
+  row.cputime_ns.reset();
+  row.kernel.reset();
+  row.transfer.reset();
+  row.counters = {};
+  if (!work.has_call()) return;
+  row.timestamp_ns = to_ns(work.call.start - run_start);
+  row.cputime_ns = work.is_first_row ? to_ns(work.call.end - work.call.start) : 0;
+}
+
 void credit_ranges(const OpenRanges& ranges, const Row& row, bool slowed) {
   const std::uint64_t gputime_ns = std::max<std::uint64_t>(row.end_ns - row.start_ns, 1);
   for (const std::shared_ptr<Range>& range : ranges) {
@@ -79,11 +94,8 @@ bool ContextLog::was_slowed(const Work& work) const {
 void ContextLog::write(const Work& work) {
   const Record& record = work.record;
   if (!record.has_times()) return count_lost(record.given_up ? Lost::no_record : Lost::no_times, 1);
-  Row row{record.method, record.start_ns, record.end_ns, record.stream};
-  if (work.has_call()) {
-    row.timestamp_ns = to_ns(work.call.start - run_.start);
-    row.cputime_ns = work.is_first_row ? to_ns(work.call.end - work.call.start) : 0;
-  }
+  Row& row = row_;
+  start_row(row, work, run_.start);
 
   const Measurement* measurement = nullptr;
   Uncounted reason = Uncounted::error;

@@ -52,6 +52,7 @@ class ContextLog {
   RowFormatter formatter_;
   std::string header_;
   std::vector<CounterValue> values_;
+  Row row_;  ///< Used again and again: clearing a new one costs more than filling it.
   mutable std::optional<bool> plan_is_contexts_;
 
   Notes notes_;

@@ -26,7 +26,7 @@ inline char* put_integer(char* out, std::uint64_t value) {
   return out + 1;
 }
 
-char* put_thousandths(char* out, std::uint64_t value) {
+inline char* put_thousandths(char* out, std::uint64_t value) {
   out = put_integer(out, value / 1000);
   const auto fraction = static_cast<unsigned>(value % 1000);
   out[0] = '.';
