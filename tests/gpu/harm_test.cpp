@@ -136,6 +136,7 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
       const Outcome outcome = job.run(command, std::chrono::seconds(90));
       const bool stood_aside = has(outcome.out + outcome.err, "aside");
       MESSAGE(command[0], ": ", outcome.err, job.log().size(), " rows");
+      INFO(outcome.out);
       CHECK(job.log().size() == (stood_aside ? 0 : 3));
     }
   }

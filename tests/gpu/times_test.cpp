@@ -64,15 +64,19 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("memory stays flat while counting") {
-    for (const std::string& options : {coalescing, coalescing + ";countersample 2;countermemory 8M"}) {
+    const auto check_flat = [](const std::string& options, long launches, long most_host_kib) {
       const GpuJob job(options);
-      const std::string out = job.run(scenario("strided", 30'000)).out;
+      const std::string out = job.run(scenario("strided", launches)).out;
       INFO(options, "\n", out);
-      CHECK(memory_at(out, "end").host_kib - memory_at(out, "halfway").host_kib < 2048);
+      CHECK(memory_at(out, "end").host_kib - memory_at(out, "halfway").host_kib < most_host_kib);
       CHECK(memory_at(out, "end").device_kib == memory_at(out, "halfway").device_kib);
-      CHECK(job.log().size() == 30'000);
-      CHECK((Notes(job.path("app.csv.yaml")).number("uncounted.memory") > 0) == (options != coalescing));
-    }
+      const Notes notes(job.path("app.csv.yaml"));
+      CHECK(notes.number("rows") == launches);
+      return notes.number("uncounted.memory");
+    };
+    CHECK(check_flat(coalescing, 30'000, 2048) == 0);
+    // Once the allowance is spent, launches come at full speed, and the queues vary by some megabytes.
+    CHECK(check_flat(coalescing + ";countersample 2;countermemory 8M", 300'000, 16'384) > 0);
   }
 
   TEST_CASE("with the device's memory full, rows and losses add up") {
