@@ -156,9 +156,9 @@ TEST_SUITE("long" * doctest::skip(no_gpu())) {
       }
       return failures;
     };
-    std::vector<std::future<Strings>> batches;
-    for (std::size_t i = 0; i < 10; ++i)
-      batches.push_back(std::async(std::launch::async, runs, with_and_without_counters[i % 2]));
+    std::vector<std::future<Strings>> batches(10);
+    for (std::size_t i = 0; i < batches.size(); ++i)
+      batches[i] = std::async(std::launch::async, runs, with_and_without_counters[i % 2]);
     for (auto& batch : batches) CHECK(batch.get() == Strings{});
   }
 }
