@@ -153,12 +153,17 @@ void switched_off() {
   fmt::print("Loaded and off, start-up: {:.2f} ms more (target: 5)\n", median(milliseconds));
 }
 
+// Processes differ by more than the target allows, so this takes more turns.
 void tracing() {
-  const auto results = compare({profiled(), floor_client(), nsight_systems()}, "empty", 200'000, rounds);
+  const auto results = compare({profiled(), floor_client()}, "empty", 200'000, 3 * rounds);
   print("Tracing, per launch", results[0].microseconds, "floor", results[1].microseconds, "us", "1.05");
-  print("Tracing, per launch", results[0].microseconds, "Nsight Systems", results[2].microseconds, "us",
+}
+
+void against_nsight_systems() {
+  const auto results = compare({profiled(), nsight_systems()}, "empty", 200'000, rounds);
+  print("Tracing, per launch", results[0].microseconds, "Nsight Systems", results[1].microseconds, "us",
         "below 1");
-  print("Tracing, whole process", results[0].whole_seconds, "Nsight Systems", results[2].whole_seconds, "s",
+  print("Tracing, whole process", results[0].whole_seconds, "Nsight Systems", results[1].whole_seconds, "s",
         "0.333");
 }
 
@@ -215,8 +220,9 @@ void long_run() {
 void writer_alone() { fmt::print("{}", run({here() / "writer_bench"}).out); }
 
 const std::vector<std::pair<std::string, void (*)()>> cases = {
-    {"off", switched_off},     {"tracing", tracing}, {"short", short_kernels}, {"counting", counting},
-    {"heavy", counting_heavy}, {"budget", budget},   {"long", long_run},       {"writer", writer_alone}};
+    {"off", switched_off},    {"tracing", tracing},   {"nsys", against_nsight_systems},
+    {"short", short_kernels}, {"counting", counting}, {"heavy", counting_heavy},
+    {"budget", budget},       {"long", long_run},     {"writer", writer_alone}};
 
 int run_cases(std::vector<std::string> chosen) {
   if (chosen == std::vector<std::string>{"--time-to-load"}) {
@@ -231,7 +237,7 @@ int run_cases(std::vector<std::string> chosen) {
     if (std::any_of(cases.begin(), cases.end(), [&](const auto& entry) { return entry.first == name; }))
       continue;
     throw std::runtime_error("no case " + name +
-                             "; there are off, tracing, short, counting, heavy, budget, long, writer");
+                             "; there are off, tracing, nsys, short, counting, heavy, budget, long, writer");
   }
   fmt::print("{}", run({"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}).out);
   int status = 0;
