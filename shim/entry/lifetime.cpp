@@ -168,8 +168,11 @@ void explain_if_never_started() noexcept {
     loaded_driver_version();  // It throws for the stub.
     if (is_nsight_computes()) return print_message("Nsight Compute runs this job, so cuprofile stood aside");
     const std::string tool = process_environment(injection_variable);
-    if (tool.empty() || !contains(tool, "/") || FileId::at(tool) == FileId::at(own_path())) return;
-    print_message(concat(injection_variable, " names another tool, ", tool, ", so cuprofile stood aside"));
+    if (contains(tool, "/") && FileId::at(tool) != FileId::at(own_path())) {
+      print_message(concat(injection_variable, " names another tool, ", tool, ", so cuprofile stood aside"));
+    } else if (dlopen("libcudadebugger.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) {
+      print_message("the driver starts no profiler under cuda-gdb, so cuprofile stood aside");
+    }
   });
 }
 

@@ -66,7 +66,7 @@ Log check_table(const std::string& options) {
   for (const Expected& expected : table) {
     if (!is_among(expected.counter, log.columns)) continue;
     INFO(std::string(expected.kernel), " ", std::string(expected.counter));
-    CHECK(cell(log, expected.kernel, expected.counter) == expected.value);
+    CHECK(cell(log, expected.kernel, expected.counter) == std::string(expected.value));
   }
   return log;
 }
