@@ -67,6 +67,7 @@ add_library(cuprofile_capture STATIC
   capture/context.cpp
   capture/context_log.cpp
   capture/counting_mode.cpp
+  capture/flush_fence.cpp
   capture/gate.cpp
   capture/host_files.cpp
   capture/joiner.cpp

@@ -35,6 +35,11 @@ void Collector::flush(bool by_force) {
     messages_.say("the log is cut off: another profiler in this process has shut CUPTI down");
     return;
   }
+  FlushFence::FlushPass pass;
+  if (gate_ != nullptr && !gate_->is_tracing()) {
+    pass = gate_->flush_fence().begin_flush();
+    if (!pass) return;
+  }
   try {
     tracer_.flush(by_force);
   } catch (const GpuError& error) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "shim/capture/gate.hpp"
 #include "shim/cupti/tracer.hpp"
 #include "shim/log/messages.hpp"
 #include "shim/support/turnstile.hpp"
@@ -12,8 +13,9 @@ namespace cuprofile {
 /// that a stalled file system cannot make CUPTI's memory grow.
 class Collector {
  public:
-  Collector(Tracer& tracer, Turnstile& flushes, Messages& messages)
-      : tracer_(tracer), flushes_(flushes), messages_(messages) {}
+  /// `gate` is null without counters.
+  Collector(Tracer& tracer, Turnstile& flushes, Gate* gate, Messages& messages)
+      : tracer_(tracer), flushes_(flushes), gate_(gate), messages_(messages) {}
 
   void collect();
 
@@ -29,6 +31,7 @@ class Collector {
 
   Tracer& tracer_;
   Turnstile& flushes_;
+  Gate* gate_;
   Messages& messages_;
   std::atomic<bool> shut_out_{false};
   std::uint64_t delivered_ = 0;

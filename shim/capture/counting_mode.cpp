@@ -6,7 +6,7 @@ namespace cuprofile {
 
 void CountingMode::count(Meter& meter) {
   if (meter_ == &meter) return;
-  if (meter_ != nullptr) meter_->switch_off();
+  if (Meter* other = meter_) other->switch_off();
   meter_ = &meter;
   ++switches_;
   tracer_.record_serially();
@@ -17,7 +17,7 @@ void CountingMode::trace() {
   constexpr int attempts = 3;
   for (int attempt = 1; meter_ != nullptr; ++attempt) {
     try {
-      meter_->switch_off();
+      meter_.load()->switch_off();
       tracer_.record_concurrently();
       meter_ = nullptr;
     } catch (const GpuError& error) {

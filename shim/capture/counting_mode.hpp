@@ -33,7 +33,7 @@ class CountingMode {
  private:
   Tracer& tracer_;
   Messages& messages_;
-  Meter* meter_ = nullptr;
+  std::atomic<Meter*> meter_{nullptr};
   std::uint64_t switches_ = 0;
   std::atomic<bool> lost_{false};
 };

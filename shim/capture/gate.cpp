@@ -1,11 +1,11 @@
 #include "shim/capture/gate.hpp"
 
-#include <thread>
 #include <utility>
 
 #include "shim/capture/announcements.hpp"
 #include "shim/log/escape.hpp"
 #include "shim/support/text.hpp"
+#include "shim/support/wait.hpp"
 
 namespace cuprofile {
 namespace {
@@ -17,26 +17,6 @@ constexpr Duration no_patience = 500us;
 /// For a counted kernel, inside its launch. It may be waiting for what the host does next.
 constexpr Duration patience_in_launch = 10ms;
 constexpr Duration suspect_after = 5s;
-
-/// False if `patience` passes without `condition`, and without a change of `progress`.
-template <class Condition>
-bool wait_for(Condition condition, std::optional<Duration> patience,
-              const std::atomic<std::uint64_t>* progress) {
-  constexpr Duration spinning = 200us;
-  if (condition()) return true;
-  const Time began = Clock::now();
-  Time last_change = began;
-  for (std::uint64_t seen = progress != nullptr ? progress->load() : 0; !condition();) {
-    const Time now = Clock::now();
-    if (progress != nullptr && *progress != seen) {
-      seen = *progress;
-      last_change = now;
-    }
-    if (patience && now - last_change >= *patience) return false;
-    if (now - began > spinning) std::this_thread::sleep_for(std::min<Duration>((now - began) / 50, 1ms));
-  }
-  return true;
-}
 
 }  // namespace
 
@@ -215,8 +195,7 @@ std::optional<Uncounted> Gate::wait_until_alone(Station& station, bool& impatien
   if (station.idle_since_passage == passages_ && passing_ == 0) return std::nullopt;
   const bool patient = !station.behind_waiter && !impatient;
   const auto wait = [&](auto condition) {
-    return patient ? wait_for(condition, patience_with_work, &progress_)
-                   : wait_for(condition, no_patience, nullptr);
+    return patient ? wait_for(condition, patience_with_work, &progress_) : wait_for(condition, no_patience);
   };
   try {
     // An open fence is one that an earlier launch has waited for in vain.
@@ -298,7 +277,7 @@ bool Gate::finish_launch(std::optional<Duration> patience, bool has_flush_turn) 
   if (launch_.station == nullptr) return true;
   Station& station = *launch_.station;
   try {
-    if (!wait_for([&] { return station.fence.passed() && passing_ == 0; }, patience, nullptr)) return false;
+    if (!wait_for([&] { return station.fence.passed() && passing_ == 0; }, patience)) return false;
     const Turnstile::Turn no_flush = has_flush_turn ? nullptr : flushes_.take();
     launch_.counts->measurement = station.meter->collect(settings_.config.source_lines);
     Sampler::counted(launch_.kernel->history);
@@ -324,7 +303,7 @@ void Gate::end_launch(Counts::State state) {
 bool Gate::resume_tracing(std::optional<Duration> patience) {
   if (mode_.meter() == nullptr) return true;
   if (!finish_launch(patience, false)) return false;
-  wait_for([this] { return passing_ == 0; }, patience.value_or(patience_with_work), nullptr);
+  wait_for([this] { return passing_ == 0; }, patience.value_or(patience_with_work));
   const Turnstile::Turn no_flush = flushes_.take();
   const Time began = Clock::now();
   mode_.trace();

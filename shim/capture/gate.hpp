@@ -6,6 +6,7 @@
 
 #include "shim/capture/call.hpp"
 #include "shim/capture/counting_mode.hpp"
+#include "shim/capture/flush_fence.hpp"
 #include "shim/cupti/fence.hpp"
 #include "shim/settings/settings.hpp"
 #include "shim/support/turnstile.hpp"
@@ -56,6 +57,10 @@ class Gate {
   /// At exit. True once nothing is being counted.
   bool close();
 
+  FlushFence& flush_fence() { return flush_fence_; }
+  /// For the thread that has the turn to flush.
+  bool is_tracing() const { return mode_.meter() == nullptr && !mode_.tracing_is_lost(); }
+
   Duration time_spent() const { return time_spent_; }
   bool tracing_is_lost() const { return mode_.tracing_is_lost(); }
 
@@ -98,6 +103,7 @@ class Gate {
   const bool copies_disturb_;  ///< Running copies show in hardware counters, but not in SASS metrics.
 
   Turnstile turns_;
+  FlushFence flush_fence_;
   std::atomic<unsigned> passing_{0};
   std::atomic<int> captures_{0};
   std::atomic<bool> closed_{false};

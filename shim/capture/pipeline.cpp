@@ -25,7 +25,7 @@ Pipeline::Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tra
       records_(records),
       tracer_(tracer),
       gate_(gate),
-      collector_(tracer, flushes, run.messages),
+      collector_(tracer, flushes, gate, run.messages),
       writer_(run, contexts, calls_, records) {}
 
 void Pipeline::start() {

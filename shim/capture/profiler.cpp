@@ -43,6 +43,15 @@ struct Profiler::Thread {
   bool captured = false;
   Call call;
   Gate::Ticket ticket;
+
+  FlushFence::CallPass pass;
+  std::uint32_t passed_call = 0;
+
+  void keep_flushes_from(const DriverCall& driver_call, Gate& gate) {
+    if (pass) return;
+    pass = gate.flush_fence().begin_call();
+    passed_call = driver_call.correlation;
+  }
 };
 
 Profiler::Profiler(Settings settings, Messages& messages, FoundCupti cupti, int driver_version,
@@ -105,6 +114,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
   if (thread.in_call || kind == CallKind::synchronize) return;
+  if (kind == CallKind::set_up) return thread.keep_flushes_from(driver_call, *gate_);
   if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
 
   Call& call = thread.call;
@@ -128,6 +138,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
   if (gate_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop) {
     thread.ticket = gate_->enter(call, kernel);
     call.uncounted = thread.ticket.uncounted;
+    if (kind == CallKind::transfer) thread.keep_flushes_from(driver_call, *gate_);
   }
   if (may_end_context(kind)) prepare_for_end_of_context(thread);
   thread.in_call = true;
@@ -143,7 +154,9 @@ void Profiler::call_captured() {
 void Profiler::call_ends(const DriverCall& driver_call, CallResult result) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
+  if (thread.pass && thread.passed_call == driver_call.correlation) thread.pass.reset();
   if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
+  if (kind == CallKind::set_up) return;
   if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
   if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
     save_rows_so_far();

@@ -40,6 +40,21 @@ constexpr Rule rules[] = {
     {"cuProfilerStop", CallKind::profiler_stop},
 };
 
+/// Calls that only ask or wait. They are frequent, or last as long as a kernel, and a flush is safe beside
+/// them.
+constexpr std::string_view harmless_prefixes[] = {"cuCtxGet",
+                                                  "cuDeviceGet",
+                                                  "cuDevicePrimaryCtxGet",
+                                                  "cuEventElapsedTime",
+                                                  "cuEventQuery",
+                                                  "cuGet",
+                                                  "cuMemFree",
+                                                  "cuMemGet",
+                                                  "cuPointerGet",
+                                                  "cuStreamGet",
+                                                  "cuStreamIsCapturing",
+                                                  "cuStreamQuery"};
+
 }  // namespace
 
 CallKind kind_of_call(std::string_view name) {
@@ -48,7 +63,10 @@ CallKind kind_of_call(std::string_view name) {
   for (const Rule& rule : rules) {
     if (name.starts_with(rule.prefix)) return rule.kind;
   }
-  return CallKind::other;
+  for (const std::string_view prefix : harmless_prefixes) {
+    if (name.starts_with(prefix)) return CallKind::other;
+  }
+  return CallKind::set_up;
 }
 
 }  // namespace cuprofile

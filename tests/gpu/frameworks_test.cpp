@@ -16,7 +16,8 @@ bool lacks(const std::string& module) {
 }
 
 Strings workload(const std::string& name, Strings launcher = {"python3"}) {
-  launcher.push_back(in_build("share/cuprofile/configs/../tests/gpu/frameworks/workloads.py"));
+  launcher.push_back(
+      std::filesystem::canonical(in_build("share/cuprofile/configs/../tests/gpu/frameworks/workloads.py")));
   launcher.push_back(name);
   return launcher;
 }
