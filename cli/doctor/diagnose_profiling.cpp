@@ -11,7 +11,7 @@ constexpr const char* no_permission = "error 35:";
 constexpr const char* busy = "error 26:";
 
 constexpr const char* name_cupti_12 =
-    "Name the libcupti.so.12 of CUDA 12.6 or later in CUPROFILE_CUPTI; conda-forge has it as cuda-cupti=12";
+    "Name the libcupti.so.12 of CUDA 12 in CUPROFILE_CUPTI; conda-forge has it as cuda-cupti=12";
 
 /// All that the shim said during a trial, on one line.
 std::string said_in(const Trial& trial) {
@@ -113,7 +113,8 @@ Finding about_hardware_counters(const Examination& examination, const Trial& tri
   const std::string cause =
       trial.ending.in_order() ? said_in(trial) : "the trial " + describe(trial.ending, examination.limit);
   return {"hardware", Status::warning, "cycles, caches and DRAM cannot be counted: " + cause,
-          remedy_for_counters(examination, trial, device)};
+          examination.cupti.facts.cuda_major() < 13 ? "All other counters work without them"
+                                                    : remedy_for_counters(examination, trial, device)};
 }
 
 }  // namespace

@@ -19,6 +19,8 @@ void CallQueue::Lane::end(Call&& call) {
     const std::lock_guard lock(mutex_);
     if (calls_.size() < lane_capacity || !gives_work(call.kind)) {
       if (calls_.size() < 2 * lane_capacity) calls_.push_back(std::move(call));
+      // The writer's core had this memory last, and unlocking would wait for it at the next launch.
+      if (calls_.size() + 2 < calls_.capacity()) __builtin_prefetch(calls_.data() + calls_.size() + 2, 1);
     } else {
       OwedChanges changes;
       changes.add(call, 1);

@@ -23,6 +23,12 @@ class LiveChip : public Chip {
       params.deviceIndex = device;
       cupti.get_chip_name(&params);
       name = params.pChipName;
+      // The range profilers of 12.8 and 12.9 accept every call from inside a launch, and see no kernel.
+      constexpr std::uint32_t cupti_13 = 130000;
+      if (std::uint32_t version = 0;
+          cupti.get_version.attempt(&version) == CUPTI_SUCCESS && version < cupti_13) {
+        hardware_failure = "hardware counters need the CUPTI of CUDA 13, which CUPROFILE_CUPTI can name";
+      }
     } catch (const GpuError& error) {
       sass_failure = hardware_failure = error.what();
     }

@@ -164,7 +164,8 @@ TEST_CASE("a counted launch whose counts cannot be read is lost, as its time is 
 
 TEST_CASE("CUDA 12: SASS counters work, and what needs the range profiler is rejected") {
   Job job("gld_incoherent;warp_serialize;countersample 2");
-  job.use_fakes("driver12", "cupti12").set("FAKE_DRIVER_VERSION", "12040").run("launch strided_banks n=4");
+  job.use_fakes("driver12", "cupti12").set("FAKE_DRIVER_VERSION", "12040");
+  CHECK(said_once(job.run("launch strided_banks n=4"), "need the CUPTI of CUDA 13"));
   const Log log = job.log();
   CHECK(log.notes["versions.cupti"] == "22");
   CHECK(log.warnings == Strings{unprofiled("warp_serialize")});

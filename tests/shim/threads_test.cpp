@@ -40,6 +40,14 @@ TEST_CASE("work on one stream appears in launch order, whichever thread launched
   for (int i = 0; i < 300; ++i) CHECK(log.rows[i].at("gridsizeX") == std::to_string(i + 1));
 }
 
+TEST_CASE("no flush meets a module that is loaded while counting") {
+  std::string script;
+  for (int kernel = 0; kernel < 1500; ++kernel) script += "launch k" + std::to_string(kernel) + ";";
+  Job job("gld_incoherent");
+  job.run(script);
+  CHECK(job.log().notes.number("counted") == 1500);
+}
+
 TEST_CASE("eight threads share a stream and have their own") {
   Job job("apitrace;nvtx");
   job.run("init; threads 8 { repeat 100 { launch k n=5; memset; launch k stream=own n=4; sleep 2 }; sync }");

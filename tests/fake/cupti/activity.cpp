@@ -170,7 +170,7 @@ void forget_activity_settings() {
 
 InstrumentedLaunch::InstrumentedLaunch() {
   ++activity().instrumented_launches;
-  if (activity().flushes > 0) die("deadlock: a launch with SASS metrics on during a flush");
+  if (activity().flushes > 0) die("deadlock: a launch or a load with SASS metrics on during a flush");
 }
 
 InstrumentedLaunch::~InstrumentedLaunch() { --activity().instrumented_launches; }

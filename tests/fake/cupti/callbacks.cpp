@@ -54,6 +54,11 @@ class Hooks : public Tool {
                                   .correlationId = call.correlation};
     if (site == CUPTI_API_EXIT && !call.is_nested) record_call(call);
     call_back(call.domain, call.id, &data);
+    if (site == CUPTI_API_ENTER && std::string_view(data.functionName) == "cuModuleLoadData" &&
+        is_sass_on(nullptr)) {
+      const InstrumentedLaunch like_a_launch;
+      usleep(300);
+    }
   }
 
   void resource(CUpti_CallbackIdResource id, CUcontext context, void* descriptor) override {
