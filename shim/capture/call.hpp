@@ -39,7 +39,9 @@ struct Call {
   std::shared_ptr<const OpenRanges> ranges;
 };
 
-constexpr bool is_transfer(CallKind kind) { return kind == CallKind::transfer || kind == CallKind::readback; }
+constexpr bool is_transfer(CallKind kind) {
+  return kind == CallKind::transfer || kind == CallKind::host_copy || kind == CallKind::readback;
+}
 
 constexpr bool may_end_context(CallKind kind) {
   return kind == CallKind::end_context || kind == CallKind::release;

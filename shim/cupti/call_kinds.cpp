@@ -1,5 +1,7 @@
 #include "shim/cupti/call_kinds.hpp"
 
+#include "shim/support/text.hpp"
+
 namespace cuprofile {
 namespace {
 
@@ -60,6 +62,8 @@ constexpr std::string_view harmless_prefixes[] = {"cuCtxGet",
 CallKind kind_of_call(std::string_view name) {
   name = plain_call_name(name);
   if (name == "cuMemcpyDtoH" || name == "cuMemcpy") return CallKind::readback;
+  if (name.starts_with("cuMemcpy") && (contains(name, "Hto") || contains(name, "toH")))
+    return CallKind::host_copy;
   for (const Rule& rule : rules) {
     if (name.starts_with(rule.prefix)) return rule.kind;
   }

@@ -19,9 +19,10 @@ using ContextHandle = CUctx_st*;
 enum class CallKind : std::uint8_t {
   other,
   kernel,
-  graph,     ///< One call, any number of kernels, copies and memsets.
-  transfer,  ///< A copy or a memset.
-  readback,  ///< A copy after which the host may have all that it wanted.
+  graph,      ///< One call, any number of kernels, copies and memsets.
+  transfer,   ///< A memset, or any copy but the next two.
+  host_copy,  ///< A copy to or from the host, which may wait for as long as a kernel runs.
+  readback,   ///< A copy after which the host may have all that it wanted.
   begin_capture,
   end_capture,
   needs_tracing,  ///< Builds a graph or queues a host function.
