@@ -22,7 +22,8 @@ CLI::Option* add_parsed(CLI::App& command, const std::string& name, Target& targ
   const auto take = [=, &target](const std::string& text) {
     const auto value = parse(text);
     if (!value) throw CLI::ValidationError(name, "'" + text + "' is not " + expected);
-    target = *value;
+    const auto& parsed = *value;  // Some targets are optional themselves, and some are not.
+    target = parsed;
   };
   return command.add_option_function<std::string>(name, take, help);
 }

@@ -112,7 +112,8 @@ bool read_key_value(const char* at, const char* end, const Block& block, Record&
     at = equals;
     if (!take_text(at, end, "=[ ") || !take_cell(at, end, ' ', fields[i], record)) return false;
     while (take_text(at, end, ", ")) {
-      if (++i == fields.size() || key_of(fields[i]) != key || !take_cell(at, end, ' ', fields[i], record))
+      ++i;
+      if (i == fields.size() || key_of(fields[i]) != key || !take_cell(at, end, ' ', fields[i], record))
         return false;
     }
     if (!take_text(at, end, " ]")) return false;

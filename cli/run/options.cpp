@@ -39,7 +39,7 @@ fs::path config_file(const std::string& name) {
     return access(path.c_str(), R_OK) == 0 && !fs::is_directory(path);
   };
   const bool bare = !contains(name, "/");
-  const fs::path ready = configs_dir() / (name.ends_with(".cfg") ? name : name + ".cfg");
+  fs::path ready = configs_dir() / (name.ends_with(".cfg") ? name : name + ".cfg");
   if (bare && readable(ready) && (!readable(name) || access(name.c_str(), X_OK) == 0)) return ready;
   if (readable(name)) return fs::absolute(name);
   const char* reason = std::strerror(access(name.c_str(), R_OK) == 0 ? EISDIR : errno);

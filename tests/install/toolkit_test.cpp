@@ -18,7 +18,7 @@ struct Trial {
   Outcome configure(const Words& more = {}) const {
     Outcome outcome =
         run(Words{CUPROFILE_CMAKE, "-S", source_path(), "-B", dir / "build", "-G", CUPROFILE_GENERATOR,
-                  "-DCMAKE_PREFIX_PATH=" CUPROFILE_PREFIX_PATH, "-DCUDAToolkit_ROOT=" + root} +
+                  concat("-DCMAKE_PREFIX_PATH=", CUPROFILE_PREFIX_PATH), "-DCUDAToolkit_ROOT=" + root} +
             more);
     outcome.err = join(split(outcome.err, blanks), " ");  // CMake wraps its messages.
     return outcome;

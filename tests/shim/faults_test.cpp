@@ -107,7 +107,7 @@ long lost_on_stderr(const std::string& messages, const std::string& words) {
   long lost = 0;
   for (const std::string& line : lines_of(messages)) {
     for (std::size_t at = line.find(words); (at = line.find(": ", at)) != std::string::npos; ++at) {
-      lost += std::atol(line.c_str() + at + 2);
+      lost += std::strtol(line.c_str() + at + 2, nullptr, 10);
     }
   }
   return lost;

@@ -1,6 +1,7 @@
 // Which launches are counted. The fake makes a counted kernel of 5 µs take 50.
 #include <algorithm>
 
+#include "shim/support/text.hpp"
 #include "tests/shim/job.hpp"
 
 using namespace cuprofile::test;
@@ -110,8 +111,8 @@ TEST_CASE("communication kernels are timed, not counted and not serialized") {
   for (const std::string name : {"_Z25ncclDevKernel_AllReduce_4P11ncclDevComm", "ncclKernel_SendRecv",
                                  "_Z24nvshmemi_barrier_kernelv"}) {
     Job job("gld_coherent");
-    job.run("launch k; launch " + name + " stream=a wait=1; launch " + name +
-            " stream=b raise=1; sync; launch k");
+    job.run(cuprofile::concat("launch k; launch ", name, " stream=a wait=1; launch ", name,
+                              " stream=b raise=1; sync; launch k"));
     const Log log = job.log();
     CHECK(log.where("method", name).column("gld_coherent") == Strings{"", ""});
     CHECK(log.where("method", "k").column("gld_coherent") == Strings{"32768", "32768"});

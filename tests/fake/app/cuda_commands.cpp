@@ -1,6 +1,7 @@
 // The commands that use CUDA. Like the runtime, the first one starts the driver and takes a primary context.
 #include <dlfcn.h>
 #include <unistd.h>
+#include <sstream>
 
 #include <cstdio>
 
@@ -77,7 +78,10 @@ CUfunction function_of(const Command& command) {
 std::array<unsigned, 3> dimensions(const std::string& text) {
   if (text == "next") return {++application().sequence, 1, 1};
   std::array<unsigned, 3> sizes{1, 1, 1};
-  std::sscanf(text.c_str(), "%u,%u,%u", &sizes[0], &sizes[1], &sizes[2]);
+  std::istringstream parts(text);
+  for (unsigned& size : sizes) {
+    if (std::string part; std::getline(parts, part, ',')) size = static_cast<unsigned>(std::stoul(part));
+  }
   return sizes;
 }
 
