@@ -47,3 +47,10 @@ add_subdirectory(install)
 if(CUPROFILE_FUZZ)
   add_subdirectory(fuzz)
 endif()
+
+# These load the shim.
+foreach(program cuprofile fake_app fake_mpi_app)
+  if(CUPROFILE_SANITIZE AND TARGET ${program})
+    target_sources(${program} PRIVATE support/sanitizer_options.cpp)
+  endif()
+endforeach()

@@ -41,7 +41,7 @@ add_fake_cupti(cupti_incomplete 13 130001 cuptiActivityFlushAll)
 
 add_library(fake_script SHARED app/cuda_commands.cpp app/process_commands.cpp app/script.cpp)
 target_link_libraries(fake_script PRIVATE fake_driver)
-add_executable(fake_app app/main.cpp app/sanitizer_options.cpp)
+add_executable(fake_app app/main.cpp)
 target_link_libraries(fake_app PRIVATE fake_script)
 
 # It is called before a sanitizer's runtime is ready.
@@ -56,7 +56,7 @@ add_dependencies(cuprofile_fake fake_app fake_file_faults ${fakes})
 
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
-  add_executable(fake_mpi_app app/mpi_main.cpp app/sanitizer_options.cpp)
+  add_executable(fake_mpi_app app/mpi_main.cpp)
   target_compile_definitions(fake_mpi_app PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(fake_mpi_app PRIVATE fake_script MPI::MPI_CXX)
   add_dependencies(cuprofile_fake fake_mpi_app)

@@ -39,4 +39,7 @@ std::string squeezed(const std::string& text);
 
 }  // namespace cuprofile::test
 
-#define CHECK_LACKS(text, part) CHECK_MESSAGE(!::cuprofile::contains(text, part), std::string(text))
+#define CHECK_LACKS(text, part)                                \
+  [&](const std::string& whole) {                              \
+    CHECK_MESSAGE(!::cuprofile::contains(whole, part), whole); \
+  }(std::string(text))

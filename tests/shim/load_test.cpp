@@ -64,7 +64,9 @@ TEST_CASE("a persistent kernel does not hold back the rows of a long run for goo
       job.start("launch persistent stream=p wait=1; repeat { launch k ns=1 n=1000; sleep 5 }");
   CHECK(eventually([&] { return has(process->err(), "given up"); }, std::chrono::seconds(100)));
   CHECK(eventually([&] { return std::filesystem::file_size(job.path("app.csv")) > 1'000'000; }));
-  CHECK(eventually([&] { return Notes(job.path("app.csv.yaml"))["lost.no_record"] == "1"; }));
+  // A launch that is in flight at that moment is given up too.
+  CHECK(eventually([&] { return Notes(job.path("app.csv.yaml")).total("lost") > 0; }));
+  CHECK(Notes(job.path("app.csv.yaml")).number("lost.no_record") >= 1);
 }
 
 TEST_CASE("records without times are counted and reported, not written") {

@@ -52,5 +52,9 @@ inline std::set<std::string> names_in(const std::filesystem::path& directory, co
 
 }  // namespace cuprofile::test::built
 
-#define CHECK_HOLDS(text, part) \
-  CHECK_MESSAGE(::cuprofile::contains(text, part), "'", std::string(part), "' is not in: ", text)
+// The text is evaluated once: it often runs a program, and doctest deadlocks on a check made inside a
+// message.
+#define CHECK_HOLDS(text, part)                                                                        \
+  [&](const std::string& whole) {                                                                      \
+    CHECK_MESSAGE(::cuprofile::contains(whole, part), "'", std::string(part), "' is not in: ", whole); \
+  }(std::string(text))
