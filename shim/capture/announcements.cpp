@@ -37,8 +37,7 @@ void announce_no_memory(const Settings& settings, Messages& messages) {
   messages.say(
       "kernels that have been counted are counted no more, as CUPTI keeps some device memory at each switch "
       "between counted and uncounted launches; 'counterbudget 2' makes the allowance last, and "
-      "'countermemory 1G' "
-      "raises it",
+      "'countermemory 1G' raises it",
       settings.speaks_for_counting());
 }
 

@@ -39,7 +39,7 @@ std::string squeezed(const std::string& text);
 
 }  // namespace cuprofile::test
 
-#define CHECK_LACKS(text, part)                                \
-  [&](const std::string& whole) {                              \
-    CHECK_MESSAGE(!::cuprofile::contains(whole, part), whole); \
+#define CHECK_LACKS(text, part)                                              \
+  [&](const std::string& checked_text) {                                     \
+    CHECK_MESSAGE(!::cuprofile::contains(checked_text, part), checked_text); \
   }(std::string(text))

@@ -54,7 +54,8 @@ inline std::set<std::string> names_in(const std::filesystem::path& directory, co
 
 // The text is evaluated once: it often runs a program, and doctest deadlocks on a check made inside a
 // message.
-#define CHECK_HOLDS(text, part)                                                                        \
-  [&](const std::string& whole) {                                                                      \
-    CHECK_MESSAGE(::cuprofile::contains(whole, part), "'", std::string(part), "' is not in: ", whole); \
+#define CHECK_HOLDS(text, part)                                                      \
+  [&](const std::string& checked_text) {                                             \
+    CHECK_MESSAGE(::cuprofile::contains(checked_text, part), "'", std::string(part), \
+                  "' is not in: ", checked_text);                                    \
   }(std::string(text))
