@@ -110,6 +110,14 @@ Gate::Ticket Gate::enter(const Call& call, Kernel* kernel) {
   return ticket;
 }
 
+Gate::Passing Gate::enter_for_code() {
+  // The wait has a limit, as the caller may hold the dynamic loader's lock, which CUPTI needs to start
+  // counting.
+  const Turnstile::Turn turn = turns_.take(is_stuck() ? Duration{} : patience_with_work);
+  ++passing_;
+  return Passing(&passing_);
+}
+
 std::shared_ptr<Counts> Gate::leave(Ticket& ticket, CallKind kind, CallResult result) {
   if (kind == CallKind::begin_capture && result != CallResult::succeeded) --captures_;
   if (kind == CallKind::end_capture &&
@@ -156,11 +164,14 @@ bool Gate::close() {
   return turn && resume_tracing(Duration{});
 }
 
+bool Gate::is_stuck() const {
+  return running_ != nullptr && Clock::now() - running_since_.load() >= patience_with_work;
+}
+
 Turnstile::Turn Gate::take_turn_unless_stuck() {
   for (;;) {
     Turnstile::Turn turn = turns_.take(patience_with_work);
-    if (turn || (running_ != nullptr && Clock::now() - running_since_.load() >= patience_with_work))
-      return turn;
+    if (turn || is_stuck()) return turn;
   }
 }
 

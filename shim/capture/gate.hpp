@@ -26,11 +26,13 @@ class Gate {
   };
 
  public:
+  using Passing = std::unique_ptr<std::atomic<unsigned>, Leave>;
+
   /// What a call holds until it has returned.
   struct Ticket {
     Turnstile::Turn turn;  ///< For a counted launch, or a call that may end a context.
     Turnstile::Turn no_flush;
-    std::unique_ptr<std::atomic<unsigned>, Leave> passing;
+    Passing passing;
     Uncounted uncounted = Uncounted::error;
   };
 
@@ -44,6 +46,9 @@ class Gate {
   void context_ending(Context& context, const Ticket* ticket);
 
   Ticket enter(const Call& call, Kernel* kernel);
+
+  /// For a call that may load or unload code. CUPTI crashes if that happens while counts are read.
+  Passing enter_for_code();
 
   /// The counts of a counted launch, which may still be pending.
   std::shared_ptr<Counts> leave(Ticket& ticket, CallKind kind, CallResult result);
@@ -81,6 +86,7 @@ class Gate {
     Time began;
   };
 
+  bool is_stuck() const;
   Turnstile::Turn take_turn_unless_stuck();
   Station* station_of(const Context* context);
   std::optional<Uncounted> reason_not_to_count(const Call& call, Kernel& kernel, Station* station);

@@ -17,6 +17,9 @@ namespace {
 constexpr int early_saves = 32;
 constexpr Duration patience_for_save = 500ms;
 
+/// These give no row. They are watched only with counters, to keep them from the shim's own calls of CUPTI.
+bool is_only_shielded(CallKind kind) { return kind == CallKind::code || kind == CallKind::set_up; }
+
 ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int driver_version) {
   const pid_t pid = getpid();
   const Launcher& launcher = settings.launcher;
@@ -44,15 +47,21 @@ struct Profiler::Thread {
   Call call;
   Gate::Ticket ticket;
 
+  Gate::Passing loading;
   FlushFence::CallPass pass;
   std::uint32_t passed_call = 0;
 
-  void keep_flushes_from(const DriverCall& driver_call, Gate& gate) {
+  void shield(const DriverCall& driver_call, Gate& gate) {
     if (pass) return;
+    if (driver_call.kind == CallKind::code) loading = gate.enter_for_code();
     pass = gate.flush_fence().begin_call();
     passed_call = driver_call.correlation;
   }
 };
+
+bool Profiler::counts_with(const Settings& settings) {
+  return plan_counters(settings.config).measures() && settings.counts_on_this_rank();
+}
 
 Profiler::Profiler(Settings settings, Messages& messages, FoundCupti cupti, int driver_version,
                    void (*on_late_work)())
@@ -66,10 +75,9 @@ Profiler::Profiler(Settings settings, Messages& messages, FoundCupti cupti, int 
       contexts_(settings_.config.devices),
       records_(kernels_, contexts_, [this] { pipeline_.wake_writer(); }),
       tracer_(*cupti_.functions, *this, records_),
-      gate_(configured_plan_.measures() && settings_.counts_on_this_rank()
-                ? std::make_unique<Gate>(settings_, *cupti_.functions, tracer_, flushes_, records_.received(),
-                                         messages, run_.start)
-                : nullptr),
+      gate_(counts_with(settings_) ? std::make_unique<Gate>(settings_, *cupti_.functions, tracer_, flushes_,
+                                                            records_.received(), messages, run_.start)
+                                   : nullptr),
       pipeline_(run_, contexts_, records_, tracer_, flushes_, gate_.get()),
       paused_(!settings_.config.enable_on_start),
       saves_left_(early_saves),
@@ -114,7 +122,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
   if (thread.in_call || kind == CallKind::synchronize) return;
-  if (kind == CallKind::set_up) return thread.keep_flushes_from(driver_call, *gate_);
+  if (is_only_shielded(kind)) return thread.shield(driver_call, *gate_);
   if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
 
   Call& call = thread.call;
@@ -138,7 +146,7 @@ void Profiler::call_begins(const DriverCall& driver_call) {
   if (gate_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop) {
     thread.ticket = gate_->enter(call, kernel);
     call.uncounted = thread.ticket.uncounted;
-    if (kind == CallKind::transfer) thread.keep_flushes_from(driver_call, *gate_);
+    if (kind == CallKind::transfer) thread.shield(driver_call, *gate_);
   }
   if (may_end_context(kind)) prepare_for_end_of_context(thread);
   thread.in_call = true;
@@ -154,9 +162,12 @@ void Profiler::call_captured() {
 void Profiler::call_ends(const DriverCall& driver_call, CallResult result) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
-  if (thread.pass && thread.passed_call == driver_call.correlation) thread.pass.reset();
+  if (thread.pass && thread.passed_call == driver_call.correlation) {
+    thread.pass.reset();
+    thread.loading.reset();
+  }
   if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
-  if (kind == CallKind::set_up) return;
+  if (is_only_shielded(kind)) return;
   if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
   if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
     save_rows_so_far();

@@ -12,6 +12,8 @@ namespace cuprofile {
 /// tracing, that is two readings of the clock for each call. It is never destroyed.
 class Profiler : public CallListener {
  public:
+  static bool counts_with(const Settings& settings);
+
   /// `on_late_work` is called when the exiting thread gives the GPU work after `finish`.
   Profiler(Settings settings, Messages& messages, FoundCupti cupti, int driver_version,
            void (*on_late_work)());

@@ -38,6 +38,12 @@ constexpr Rule rules[] = {
     {"cuCtxSynchronize", CallKind::synchronize},
     {"cuStreamSynchronize", CallKind::synchronize},
     {"cuEventSynchronize", CallKind::synchronize},
+    {"cuKernelGetName", CallKind::other},  // The runtime asks at every launch.
+    {"cuModule", CallKind::code},
+    {"cuLibrary", CallKind::code},
+    {"cuKernel", CallKind::code},
+    {"cuFunc", CallKind::code},
+    {"cuOccupancy", CallKind::code},
     {"cuProfilerStart", CallKind::profiler_start},
     {"cuProfilerStop", CallKind::profiler_stop},
 };

@@ -29,7 +29,8 @@ CallResult result_of(const CUpti_CallbackData& data) {
 
 bool matters_only_to_counting(CallKind kind) {
   return kind == CallKind::begin_capture || kind == CallKind::end_capture ||
-         kind == CallKind::needs_tracing || kind == CallKind::stream_wait || kind == CallKind::set_up;
+         kind == CallKind::needs_tracing || kind == CallKind::stream_wait || kind == CallKind::code ||
+         kind == CallKind::set_up;
 }
 
 }  // namespace

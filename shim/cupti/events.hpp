@@ -30,7 +30,8 @@ enum class CallKind : std::uint8_t {
   release,      ///< Ends a context, if nothing else holds it.
   stream_wait,  ///< Makes a stream wait for something outside the GPU.
   synchronize,
-  set_up,  ///< Loads code, allocates, creates a stream: any other that does more than ask or wait.
+  code,    ///< May load or unload a module. With lazy loading, even a question about a kernel does.
+  set_up,  ///< Allocates, creates a stream: any other that does more than ask or wait.
   profiler_start,
   profiler_stop,
 };

@@ -43,22 +43,24 @@ FoundCupti open_candidate(const std::string& candidate) {
           cupti->get_context_id, cupti->get_device_id, cupti->register_buffer_callbacks,
           cupti->enable_activity, cupti->disable_activity, cupti->flush_all, cupti->next_record,
           cupti->dropped_records);
+  return {std::move(cupti), path_of(handle), version};
+}
 
-  // CUPTI opens these by name and has no run path; once they are loaded, the name is enough.
-  const std::string path = path_of(handle);
-  for (const char* companion : {"/libnvperf_host.so", "/libnvperf_target.so"}) {
-    dlopen(concat(directory_of(path), companion).c_str(), RTLD_LAZY | RTLD_LOCAL);
+// CUPTI opens these by name and has no run path; once they are loaded, the name is enough.
+void load_counting_libraries(const FoundCupti& cupti) {
+  for (const char* library : {"/libnvperf_host.so", "/libnvperf_target.so"}) {
+    dlopen(concat(directory_of(cupti.path), library).c_str(), RTLD_LAZY | RTLD_LOCAL);
   }
-  return {std::move(cupti), path, version};
 }
 
 }  // namespace
 
-FoundCupti open_cupti(const Environment& environment, int driver_version) {
+FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting) {
   std::vector<std::string> tried;
   for (const std::string& candidate : cupti_candidates(environment, driver_version)) {
     try {
       FoundCupti found = open_candidate(candidate);
+      if (for_counting) load_counting_libraries(found);
       dlerror();  // The application must not find the errors of our search.
       return found;
     } catch (const GpuError& error) {

@@ -23,8 +23,9 @@ struct FoundCupti {
 /// the running Python's own, the loader's, and the toolkits'. Those too new for the driver are passed over.
 std::vector<std::string> cupti_candidates(const Environment& environment, int driver_version);
 
-/// Loads the first usable candidate, for good. Throws `GpuError` with all that was tried.
-FoundCupti open_cupti(const Environment& environment, int driver_version);
+/// Loads the first usable candidate, for good. Throws `GpuError` with all that was tried. Counting needs two
+/// more libraries, which take 100 MiB of memory each.
+FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting = true);
 
 bool driver_is_loaded();
 

@@ -72,7 +72,8 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
     const GpuJob job;
     const auto process = start_until_ready(job, scenario("work_beside_persistent", 170'000));
     CHECK(eventually([&] { return Notes(job.path("app.csv.yaml")).total("lost") > 0; }));
-    CHECK(eventually([&] { return job.log().rows_and_lost() == 170'001; }));
+    // Counts in the notes can be a minute old.
+    CHECK(eventually([&] { return job.log().rows_and_lost() == 170'001; }, std::chrono::seconds(90)));
     MESSAGE(job.log().size(), " of 170000 rows");
   }
 

@@ -47,6 +47,17 @@ TEST_CASE("CUPROFILE_CUPTI wins over the search") {
   CHECK(job.log().notes["versions.cupti"] == "22");
 }
 
+TEST_CASE("the large libraries beside libcupti are loaded only for counters") {
+  const TempDir toolkit;
+  const std::string cupti = install_cupti(toolkit.path());
+  fs::copy_file(fake_cupti("cupti_too_old"), toolkit / "libnvperf_host.so");
+  for (const std::string options : {"", "gld_coherent;counterranks 1", "gld_coherent"}) {
+    const std::string out =
+        Job(options).set("CUPROFILE_CUPTI", cupti).attempt("launch k; library nvperf").out;
+    CHECK(has(out, options == "gld_coherent" ? "libnvperf_host.so" : "not loaded"));
+  }
+}
+
 TEST_CASE("a copy that is loaded already is taken, though of another version") {
   Job job;
   CHECK(job.attempt("tool library=" + fake_cupti("cupti12") + "; launch k; library libcupti.so.13").out ==

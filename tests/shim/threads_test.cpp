@@ -40,12 +40,12 @@ TEST_CASE("work on one stream appears in launch order, whichever thread launched
   for (int i = 0; i < 300; ++i) CHECK(log.rows[i].at("gridsizeX") == std::to_string(i + 1));
 }
 
-TEST_CASE("no flush meets a module that is loaded while counting") {
-  std::string script;
-  for (int kernel = 0; kernel < 1500; ++kernel) script += "launch k" + std::to_string(kernel) + ";";
+TEST_CASE("a module that is loaded while counting meets neither a flush nor the reading of counts") {
+  std::string loads;
+  for (int kernel = 0; kernel < 1500; ++kernel) loads += "launch k" + std::to_string(kernel) + ";";
   Job job("gld_incoherent");
-  job.run(script);
-  CHECK(job.log().notes.number("counted") == 1500);
+  job.run("init; threads 1 detached { launch long n=1500; touch done };" + loads + "await done");
+  CHECK(job.log().notes.number("counted") == 3000);
 }
 
 TEST_CASE("eight threads share a stream and have their own") {

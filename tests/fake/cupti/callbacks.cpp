@@ -22,6 +22,7 @@ struct Subscriber {
 } subscriber;
 
 thread_local bool in_resource_callback = false;
+std::atomic<int> modules_loading{0};
 
 void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (!subscriber.enabled[domain][id]) return;
@@ -57,7 +58,9 @@ class Hooks : public Tool {
     if (site == CUPTI_API_ENTER && std::string_view(data.functionName) == "cuModuleLoadData" &&
         is_sass_on(nullptr)) {
       const InstrumentedLaunch like_a_launch;
+      ++modules_loading;
       usleep(300);
+      --modules_loading;
     }
   }
 
@@ -134,6 +137,8 @@ bool is_resource_domain_enabled() {
   return std::all_of(ids.begin() + 1, ids.begin() + CUPTI_CBID_RESOURCE_SIZE,
                      [](const auto& enabled) { return enabled.load(); });
 }
+
+bool is_loading_module() { return modules_loading > 0; }
 
 bool is_in_resource_callback() { return in_resource_callback; }
 

@@ -14,6 +14,7 @@ CUptiResult enter_cupti(const char* function);
 void attach();
 bool is_resource_domain_enabled();
 bool is_in_resource_callback();
+bool is_loading_module();
 
 /// `CUPTI_ACTIVITY_KIND_INVALID` if kernels are not recorded.
 CUpti_ActivityKind recorded_kernel_kind();

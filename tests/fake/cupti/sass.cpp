@@ -169,6 +169,7 @@ CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties
   const std::lock_guard lock(sass().mutex);
   Session* session = session_of(params->ctx);
   if (session == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
+  if (is_loading_module()) die("SASS metrics were read while a module was loaded");
   if (session->values.empty()) session->counted.clear();
   params->numOfPatchedInstructionRecords = session->values.size();
   params->numOfInstances = 1;

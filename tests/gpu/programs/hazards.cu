@@ -1,5 +1,6 @@
 // Ways of ending and of waiting that have broken other profilers.
 
+#include <cuda.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,13 @@ __global__ void ncclDevKernel_Wait(volatile int* flag) {
   }
 }
 __global__ void releaser(volatile int* flag) { *flag = 1; }
+}
+
+template <class Function>
+static Function* driver_function(const char* name) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault));
+  return reinterpret_cast<Function*>(function);
 }
 
 static int* new_flag() {
@@ -129,12 +137,28 @@ SCENARIO(static_destructor) {
   empty<<<1, 1>>>();
 }
 
+// The threads call the driver, with a kernel that stays loaded. A launch through the runtime crashes while
+// that shuts down, with or without a profiler.
 SCENARIO(exit_while_threads_launch) {
-  empty<<<1, 1>>>();
+  cudaLibrary_t library = nullptr;
+  cudaKernel_t kernel = nullptr;
+  const char* code = ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry other() { ret; }";
+  check(cudaLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  check(cudaLibraryGetKernel(&kernel, library, "other"));
+  check(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 1, nullptr));
   synchronize();
+  CUcontext context = nullptr;
+  if (driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context, 0) !=
+      CUDA_SUCCESS)
+    std::exit(1);
+  const auto set_current = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+  const auto launch = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
   for (int t = 0; t < 8; ++t) {
-    std::thread([] {
-      for (;;) empty<<<1, 1, 0, cudaStreamPerThread>>>();
+    std::thread([=] {
+      set_current(context);
+      for (;;)
+        launch(reinterpret_cast<CUfunction>(kernel), 1, 1, 1, 1, 1, 1, 0, CU_STREAM_PER_THREAD, nullptr,
+               nullptr);
     }).detach();
   }
   usleep(20'000);
