@@ -64,6 +64,9 @@ void hint_at_counting(const NamedChip* chip, DryRun& run) {
         "every launch is counted, which slows it, so gputime is not the kernel's own; "
         "'countersample N' or 'counterbudget P' gives true times too");
   }
+  if (!run.plan.hardware_metrics.empty()) {
+    run.hints.emplace_back("hardware counters need the CUPTI of CUDA 13, and go to one process on each GPU");
+  }
   if (chip == nullptr && !run.plan.hardware_metrics.empty()) {
     run.hints.emplace_back("--chip NAME tells whether a GPU has these hardware counters, and in one pass");
   }

@@ -135,6 +135,7 @@ TEST_CASE("it points out what would leave the user with less than expected") {
   CHECK_CONTAINS(hints_for("countersample 10;cta_launched"), "has no counter");
   CHECK_CONTAINS(hints_for("sourcelines;active_cycles"), "needs a SASS counter");
   CHECK_CONTAINS(hints_for("active_cycles"), "--chip");
+  CHECK_CONTAINS(hints_for("warp_serialize"), "CUPTI of CUDA 13");
   CHECK_CONTAINS(hints_for("branch"), "gputime is not the kernel's own");
   CHECK_FALSE(contains(hints_for("branch;counterbudget 2"), "gputime"));
 }
