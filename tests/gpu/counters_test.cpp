@@ -140,6 +140,17 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     CHECK(number(cell(log, "load_strided", "dram__bytes_read.sum")) > 0);
   }
 
+  TEST_CASE("compare-and-swap is told from other atomics, and a SASS metric goes by either prefix") {
+    for (const char* counter : {"atom_cas_count", "atom_count", "sm__sass_inst_executed_op_atom.sum",
+                                "smsp__sass_inst_executed_op_atom"}) {
+      const GpuJob job(counter);
+      job.run(scenario("compare_and_swap"));
+      INFO(std::string(counter), job.log().lines);
+      CHECK(cell(job.log(), "swaps", counter) == "8192");
+      CHECK(cell(job.log(), "atomics", counter) == "0");
+    }
+  }
+
   TEST_CASE("other threads' calls neither deadlock with counted launches nor enter their counts") {
     // Allocations wait for the GPU and leave room for few launches, so they have a run of their own.
     for (const long chores : {0b111'1110'0111, 0b1'1000, 0b1'1000'0000'0000}) {

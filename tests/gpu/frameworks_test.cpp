@@ -1,7 +1,9 @@
 // Programs that nobody here wrote run unchanged, with timings and with counters.
 
+#include <algorithm>
 #include <future>
 
+#include "shim/support/text.hpp"
 #include "tests/gpu/gpu_job.hpp"
 
 namespace cuprofile::test {
@@ -36,34 +38,70 @@ std::string line_of(const std::string& output, const std::string& word) {
 
 long kernels_in(const Log& log) { return log.size() - log.where("occupancy", "").size(); }
 
-/// `reference` runs without the shim. It gives the result, and the kernels of each process if it counts them.
-void check_unchanged(const Strings& command, const Strings& reference, std::size_t processes = 1) {
+/// What a program gives without the shim.
+struct Reference {
+  std::string result_line;
+  std::string kernels;  ///< Of each process, by another profiler.
+};
+
+Reference by_own_profiler(const std::string& name) {
+  const std::string out = GpuJob().run_bare(with_own_profiler(workload(name))).out;
+  return {"result " + line_of(out, "result"), line_of(out, "kernels")};
+}
+
+std::string first_line_of(const Strings& command) { return lines_of(GpuJob().run_bare(command).out).at(0); }
+
+/// Returns the first log of the run with counters.
+Log check_unchanged(const Strings& command, const Reference& expected, std::size_t processes = 1) {
   const GpuJob timed;
   const GpuJob counted(coalescing);
   auto timing = std::async(std::launch::async, [&] { return timed.start(command)->wait(limit); });
   auto counting = std::async(std::launch::async, [&] { return counted.start(command)->wait(limit); });
-  const std::string expected = timed.run_bare(reference).out;
   for (const auto& [job, outcome] : {std::pair{&timed, timing.get()}, std::pair{&counted, counting.get()}}) {
-    INFO(outcome.err);
+    INFO(outcome.out, outcome.err);
     CHECK(outcome.status == 0);
-    CHECK(outcome.out.substr(0, outcome.out.find('\n')) ==
-          (has(expected, "result") ? "result " + line_of(expected, "result") : lines_of(expected).at(0)));
+    CHECK(is_among(expected.result_line, lines_of(outcome.out)));
     const std::vector<Log> logs = job->logs();
     REQUIRE(logs.size() == processes);
     for (const Log& log : logs) {
       CHECK(kernels_in(log) > 0);
-      if (has(expected, "kernels")) CHECK(std::to_string(kernels_in(log)) == line_of(expected, "kernels"));
+      CHECK(std::to_string(kernels_in(log)) == expected.kernels);
       CHECK(log.notes.total("lost") + log.notes.total("absent") + log.notes.number("uncounted.error") == 0);
       if (job == &counted) CHECK(log.sum("gld_coherent") > 0);
     }
-    if (job != &counted) continue;
-    MESSAGE(kernels_in(logs[0]), " kernels, ", logs[0].size() - logs[0].where("gld_coherent", "").size(),
-            " counted; ", logs[0].notes["libcupti"]);
   }
+  Log log = counted.logs().at(0);
+  MESSAGE(kernels_in(log), " kernels, ", log.size() - log.where("gld_coherent", "").size(), " counted; ",
+          log.notes["libcupti"]);
+  return log;
 }
 
-void check_workload(const std::string& name) {
-  check_unchanged(workload(name), with_own_profiler(workload(name)));
+Log check_workload(const std::string& name) { return check_unchanged(workload(name), by_own_profiler(name)); }
+
+/// For a command whose processes each run `cupy_sum`.
+void check_workers(const Strings& command, std::size_t processes) {
+  check_unchanged(command, {first_line_of(command), by_own_profiler("cupy_sum").kernels}, processes);
+}
+
+void check_communication(const std::string& name, const std::string& kernel) {
+  const Log log = check_workload(name);
+  long launches = 0;
+  for (const auto& row : log.rows) {
+    if (!has(row.at("method"), kernel)) continue;
+    ++launches;
+    CHECK(number(row.at("gputime")) > 0);
+    CHECK(row.at("gld_coherent") == "");
+  }
+  CHECK_MESSAGE(launches >= 3, log.methods());
+  CHECK(log.notes.number("uncounted.communication") >= launches);
+}
+
+std::string kernels_by_nsight_compute(const Strings& command) {
+  Strings profiled{"ncu", "--clock-control", "none", "--csv", "--metrics", "launch__grid_size"};
+  profiled.insert(profiled.end(), command.begin(), command.end());
+  const Strings lines = lines_of(GpuJob().run_bare(profiled).out);
+  return std::to_string(std::count_if(
+      lines.begin(), lines.end(), [](const std::string& line) { return has(line, "launch__grid_size"); }));
 }
 
 TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
@@ -72,10 +110,13 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
   TEST_CASE("PyTorch, a DataLoader with workers") { check_workload("torch_loader"); }
   TEST_CASE("Triton") { check_workload("triton_add"); }
 
+  TEST_CASE("NCCL") { check_communication("nccl_exchange", "nccl"); }
+  TEST_CASE("NVSHMEM") { check_communication("nvshmem_barrier", "barrier_on_stream"); }
+
   TEST_CASE("torchrun") {
     check_unchanged(workload("torch_eager", {"torchrun", "--nproc-per-node", "2", "--standalone",
                                              "--local-addr", "127.0.0.1"}),
-                    with_own_profiler(workload("torch_eager")), 2);
+                    by_own_profiler("torch_eager"), 2);
   }
 
   TEST_CASE("torch.cuda.profiler starts and stops the log") {
@@ -95,16 +136,13 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
   }
 }
 
-TEST_SUITE("frameworks" * doctest::skip(lacks("cupy"))) {
+TEST_SUITE("frameworks" * doctest::skip(lacks("cupy") || lacks("torch"))) {
   TEST_CASE("CuPy") { check_workload("cupy_sum"); }
   TEST_CASE("import torch after CUDA has started") { check_workload("cupy_then_torch"); }
-  TEST_CASE("multiprocessing pools, forked and spawned") {
-    check_unchanged(workload("pool"), workload("pool"), 4);
-  }
+  TEST_CASE("multiprocessing pools, forked and spawned") { check_workers(workload("pool"), 4); }
 
   TEST_CASE("mpi4py" * doctest::skip(lacks("mpi4py"))) {
-    const Strings command = workload("mpi_sum", {"mpirun", "-np", "2", "python3"});
-    check_unchanged(command, command, 2);
+    check_workers(workload("mpi_sum", {"mpirun", "-np", "2", "python3"}), 2);
   }
 }
 
@@ -112,12 +150,12 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("jax"))) {
   TEST_CASE("JAX") { check_workload("jax_product"); }
 }
 
-TEST_SUITE("frameworks" *
-           doctest::skip(no_gpu() || !std::filesystem::exists(in_build("tests/gpu/gpu_libraries")))) {
+TEST_SUITE("frameworks" * doctest::skip(no_gpu() || !on_path("ncu") ||
+                                        !std::filesystem::exists(in_build("tests/gpu/gpu_libraries")))) {
   TEST_CASE("cuBLAS and cuFFT") {
     for (const char* library : {"cublas", "cufft"}) {
       const Strings command{in_build("tests/gpu/gpu_libraries"), library};
-      check_unchanged(command, command);
+      check_unchanged(command, {first_line_of(command), kernels_by_nsight_compute(command)});
     }
   }
 }

@@ -3,6 +3,7 @@
 Each prints "result VALUE". With --own-profiler it also prints "kernels N", as its framework counts them.
 """
 
+import ctypes
 import glob
 import gzip
 import json
@@ -66,6 +67,36 @@ def torch_window():
         x.add_(1)
     torch.cuda.profiler.stop()
     return x.sum().item()
+
+
+def nccl_exchange():
+    import torch
+    from torch import distributed
+
+    # NCCL allows one rank to a GPU. Alone, it launches a kernel only for a send to itself.
+    distributed.init_process_group("nccl", store=distributed.HashStore(), rank=0, world_size=1)
+    sent, received = torch.ones(4096, device="cuda"), torch.zeros(4096, device="cuda")
+    for _ in range(3):
+        distributed.all_to_all([received], [sent])
+        sent.add_(received)
+    result = sent.sum().item()
+    distributed.destroy_process_group()
+    return result
+
+
+def nvshmem_barrier():
+    import torch  # It brings NVSHMEM.
+
+    x = torch.ones(4096, device="cuda")
+    nvshmem = ctypes.CDLL("libnvshmem_host.so.3")
+    if nvshmem.nvshmemx_hostlib_init_attr(0, None) != 0:
+        raise RuntimeError("NVSHMEM did not start")
+    for _ in range(3):
+        nvshmem.nvshmemx_barrier_all_on_stream(None)
+        x.add_(1)
+    result = x.sum().item()
+    nvshmem.nvshmemx_hostlib_finalize()
+    return result
 
 
 def triton_add():
@@ -138,6 +169,8 @@ def count_with_jax(workload):
 def main():
     # Autotuning launches a different number of kernels each time.
     os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"
+    # One process needs no network.
+    os.environ.update(NCCL_SOCKET_IFNAME="lo", NVSHMEM_REMOTE_TRANSPORT="none")
     workload = globals()[sys.argv[1]]
     if "--own-profiler" in sys.argv:
         # CuPy has no profiler that counts kernels, but PyTorch's sees those of the whole process.

@@ -45,6 +45,7 @@ __global__ void shared_conflicts(float* b) { b[place()] = through_shared(32); }
 __global__ void shared_clean(float* b) { b[place()] = through_shared(1); }
 __global__ void constant_by_lane(float* b) { b[place()] = constants[threadIdx.x & 31]; }
 __global__ void atomics(float* b) { atomicAdd(b + 32 * place(), 1); }
+__global__ void swaps(int* b) { b[size + place()] = atomicCAS(b + place(), 0, 1); }
 
 __global__ void local_array(float* b, int index) {
   float cells[64];
@@ -91,6 +92,13 @@ SCENARIO(table) {
   constant_by_lane<<<blocks, threads>>>(b);
   local_array<<<blocks, threads>>>(b, 7);
   atomics<<<blocks, threads>>>(b);
+  synchronize();
+}
+
+SCENARIO(compare_and_swap) {
+  int* b = device_array<int>(2 * size);
+  swaps<<<blocks, threads>>>(b);
+  atomics<<<blocks / 32, threads>>>(reinterpret_cast<float*>(b));
   synchronize();
 }
 
