@@ -150,12 +150,12 @@ void Gate::poll() {
 void Gate::watch(Time now) {
   const Kernel* kernel = running_;
   if (kernel == nullptr || now - running_since_.load() < suspect_after) return;
-  messages_.say(
-      concat("the counted kernel ", printable(demangle(kernel->name), 300), " has run for over ",
-             whole_seconds(suspect_after),
-             " s, and no other kernel can start beside it. If it waits for one, the job is deadlocked: "
-             "the config line '",
-             line_that_skips(kernel->name), "' leaves it uncounted"));
+  messages_.say(concat("the counted kernel ", printable(demangle(kernel->name), 300), " has run for over ",
+                       whole_seconds(suspect_after),
+                       " s, and no other kernel can start beside it. If it waits for one, or for this launch "
+                       "to return, the job is deadlocked: "
+                       "the config line '",
+                       line_that_skips(kernel->name), "' leaves it uncounted"));
 }
 
 bool Gate::close() {

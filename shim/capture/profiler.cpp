@@ -95,6 +95,9 @@ void Profiler::start() {
 }
 
 void Profiler::finish() {
+  // However this ends: threads that are held must not wait for good.
+  const std::unique_ptr<ExitHold, decltype([](ExitHold* hold) { hold->start_countdown(); })> held(
+      &exit_hold_);
   exiting_thread_ = &PerThread<Thread>::get();
   if (settings_.config.nvtx) {
     NvtxRanges::instance().end_all_of_this_thread();
@@ -123,6 +126,10 @@ void Profiler::call_begins(const DriverCall& driver_call) {
   const CallKind kind = driver_call.kind;
   if (thread.in_call || kind == CallKind::synchronize) return;
   if (is_only_shielded(kind)) return thread.shield(driver_call, *gate_);
+  if (gives_work(kind) && is_left_behind(thread)) {
+    messages_.say("other threads went on launching while the process exited; that work has no rows", false);
+    exit_hold_.wait();
+  }
   if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
 
   Call& call = thread.call;
@@ -225,13 +232,14 @@ void Profiler::begin_work_in(Context& context) {
   pipeline_.wake_writer();
 }
 
-bool Profiler::is_muted(const Thread& thread, const Context* context) {
+bool Profiler::is_left_behind(const Thread& thread) const {
   const Thread* exiting = exiting_thread_.load(std::memory_order_relaxed);
-  if (exiting != nullptr && exiting != &thread) {
-    messages_.say("other threads went on launching while the process exited; that work has no rows", false);
-    return true;
-  }
-  return paused_.load(std::memory_order_relaxed) || (context != nullptr && !context->profiled);
+  return exiting != nullptr && exiting != &thread;
+}
+
+bool Profiler::is_muted(const Thread& thread, const Context* context) const {
+  return is_left_behind(thread) || paused_.load(std::memory_order_relaxed) ||
+         (context != nullptr && !context->profiled);
 }
 
 // The times of serially recorded kernels go with their context, and a flush must not meet its teardown.

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "shim/capture/exit_hold.hpp"
 #include "shim/capture/pipeline.hpp"
 
 namespace cuprofile {
@@ -38,7 +39,8 @@ class Profiler : public CallListener {
 
   Context* context_of(Thread& thread, std::uint32_t id);
   void begin_work_in(Context& context);
-  bool is_muted(const Thread& thread, const Context* context);
+  bool is_left_behind(const Thread& thread) const;
+  bool is_muted(const Thread& thread, const Context* context) const;
   void end_call(Thread& thread, CallResult result);
   void prepare_for_end_of_context(Thread& thread);
   void save_rows_so_far();
@@ -66,6 +68,7 @@ class Profiler : public CallListener {
   std::atomic<int> saves_left_;
   std::atomic<bool> has_unsaved_work_{false};
   std::atomic<const Thread*> exiting_thread_{nullptr};
+  ExitHold exit_hold_;
   bool finished_ = false;  ///< Only the exiting thread uses it.
   void (*on_late_work_)();
 };

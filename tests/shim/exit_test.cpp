@@ -140,6 +140,24 @@ TEST_CASE("eight threads launch while main exits, 100 times") {
   CHECK(with_rows == 100);
 }
 
+TEST_CASE("other threads' launches are kept from the driver's shutdown") {
+  for (const char* options : {"", "gld_coherent"}) {
+    Job job(options);
+    job.without_leak_check().set("FAKE_SHUTDOWN_MS", "200");
+    CHECK(job.attempt("launch k; threads 8 detached { repeat { launch k; sleep 1 } }; sleep 20; exit 6")
+              .status == 6);
+  }
+}
+
+TEST_CASE("a destructor may wait for a thread that still has to launch") {
+  Job job;
+  job.without_leak_check();
+  job.run(
+      "finally { touch stop; await done }; launch k; threads 1 detached { await stop; launch late; touch "
+      "done }");
+  CHECK(job.log().methods() == Strings{"k"});
+}
+
 TEST_CASE("CUDA that starts and does no work leaves no log") {
   Job job("gld_coherent");
   job.run("init");

@@ -2,6 +2,8 @@
 
 #include <cupti_runtime_cbid.h>
 
+#include <thread>
+
 #include "tests/fake/faults.hpp"
 
 namespace fake {
@@ -14,6 +16,15 @@ std::uint32_t next_correlation() {
   static std::atomic<std::uint32_t> next{static_cast<std::uint32_t>(setting("FAKE_FIRST_CORRELATION", 1))};
   const std::uint32_t id = next++;
   return id != 0 ? id : next++;
+}
+
+std::atomic<bool> shutting_down{false};
+
+[[gnu::destructor]] void shut_down() {
+  const auto milliseconds = setting("FAKE_SHUTDOWN_MS", 0);
+  if (milliseconds == 0) return;
+  shutting_down = true;
+  std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
 }
 
 }  // namespace
@@ -91,6 +102,8 @@ CUresult make_call(Call call, const CallBody& body) {
   call.is_nested = depth++ > 0;
   Tool* tool = process().tool;
   if (tool != nullptr) tool->call_site(call, CUPTI_API_ENTER);
+  if (tool != nullptr && shutting_down && call.id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
+    die("a launch met the driver's shutdown");
   const int error = injected_error(call_name(call.domain, call.id), CUDA_ERROR_UNKNOWN);
   call.result = error != 0 ? static_cast<CUresult>(error) : body(call);
   if (tool != nullptr) tool->call_site(call, CUPTI_API_EXIT);
