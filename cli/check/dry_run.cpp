@@ -65,7 +65,9 @@ void hint_at_counting(const NamedChip* chip, DryRun& run) {
         "'countersample N' or 'counterbudget P' gives true times too");
   }
   if (!run.plan.hardware_metrics.empty()) {
-    run.hints.emplace_back("hardware counters need the CUPTI of CUDA 13, and go to one process on each GPU");
+    run.hints.emplace_back(
+        "hardware counters go to one process on each GPU; those of elapsed time, rates, L2 and DRAM need the "
+        "CUPTI of CUDA 13");
   }
   if (chip == nullptr && !run.plan.hardware_metrics.empty()) {
     run.hints.emplace_back("--chip NAME tells whether a GPU has these hardware counters, and in one pass");

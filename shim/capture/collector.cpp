@@ -15,19 +15,28 @@ constexpr Duration patience_for_turn = 100ms;
 constexpr std::size_t most_held_back = std::size_t{32} << 20;
 constexpr Duration longest_hold_up = 2s;
 
+constexpr Duration suspect_after = 5s;
+
 }  // namespace
 
-void Collector::collect() {
-  flush(false);
+void Collector::collect(bool escorted) {
+  flush(false, escorted);
   if (!is_held_up(Clock::now())) return;
   messages_.say(
       "a kernel that is still running holds back the rows of all later ones, so its own row is given up");
-  flush(true);
+  flush(true, escorted);
 }
 
-void Collector::collect_by_force() { flush(true); }
+void Collector::collect_by_force() { flush(true, true); }
 
-void Collector::flush(bool by_force) {
+void Collector::watch(Time now) {
+  if (flushing_since_.load() > now - suspect_after) return;
+  messages_.say(concat("CUPTI has not returned from a flush for ", whole_seconds(suspect_after),
+                       " s. If the job hangs, the flush has met a kernel being loaded: set "
+                       "CUDA_MODULE_LOADING=EAGER, or name the CUPTI of CUDA 13 in CUPROFILE_CUPTI"));
+}
+
+void Collector::flush(bool by_force, bool escorted) {
   const Turnstile::Turn turn = shut_out_ ? nullptr : flushes_.take(patience_for_turn);
   if (!turn) return;
   if (!tracer_.is_subscribed()) {
@@ -35,17 +44,22 @@ void Collector::flush(bool by_force) {
     messages_.say("the log is cut off: another profiler in this process has shut CUPTI down");
     return;
   }
+  if (gate_ != nullptr && !escorted && !gate_->flush_escort().may_flush_alone(Clock::now()))
+    return tracer_.harvest();
   FlushFence::FlushPass pass;
   if (gate_ != nullptr && !gate_->is_tracing()) {
     pass = gate_->flush_fence().begin_flush();
     if (!pass) return;
   }
+  if (gate_ != nullptr) gate_->flush_escort().flush_begins();
+  flushing_since_ = Clock::now();
   try {
     tracer_.flush(by_force);
   } catch (const GpuError& error) {
     // The next flush delivers the same records.
     messages_.say(concat("rows may come late or be lost: ", error.what()));
   }
+  flushing_since_ = Time::max();
 }
 
 bool Collector::is_held_up(Time now) {

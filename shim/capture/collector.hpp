@@ -17,16 +17,18 @@ class Collector {
   Collector(Tracer& tracer, Turnstile& flushes, Gate* gate, Messages& messages)
       : tracer_(tracer), flushes_(flushes), gate_(gate), messages_(messages) {}
 
-  void collect();
+  /// `escorted` if one of the application's threads is waiting for it.
+  void collect(bool escorted);
 
   /// At exit: gives up what has not finished.
   void collect_by_force();
 
-  /// For any thread.
+  /// These two are for any thread. The first says when a flush does not come back.
+  void watch(Time now);
   bool was_shut_out() const { return shut_out_; }
 
  private:
-  void flush(bool by_force);
+  void flush(bool by_force, bool escorted);
   bool is_held_up(Time now);
 
   Tracer& tracer_;
@@ -34,6 +36,7 @@ class Collector {
   Gate* gate_;
   Messages& messages_;
   std::atomic<bool> shut_out_{false};
+  std::atomic<Time> flushing_since_{Time::max()};
   std::uint64_t delivered_ = 0;
   Time last_delivery_ = Clock::now();
 };

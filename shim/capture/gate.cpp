@@ -29,6 +29,7 @@ Gate::Gate(const Settings& settings, const Cupti& cupti, Tracer& tracer, Turnsti
       progress_(progress),
       messages_(messages),
       copies_disturb_(plan_counters(settings.config).sass_metrics.empty()),
+      flush_escort_(tracer.loads_kernels_unannounced()),
       mode_(tracer, messages),
       start_(start),
       sampler_(settings.config.counter_sample, settings.config.counter_budget_percent, start),
@@ -260,6 +261,7 @@ bool Gate::begin_counting(Station& station, Kernel& kernel, Ticket& ticket) {
     return false;
   }
   launch_ = {&station, &kernel, std::move(counts), began};
+  flush_escort_.counted_launch_begins();
   intruded_ = false;
   running_since_ = began;
   running_ = &kernel;
@@ -306,6 +308,7 @@ bool Gate::finish_launch(std::optional<Duration> patience, bool has_flush_turn) 
 void Gate::end_launch(Counts::State state) {
   launch_.counts->state = state;
   running_ = nullptr;
+  flush_escort_.counted_launch_ends(Clock::now());
   last_counted_ = launch_.kernel;
   charge(&launch_.kernel->history, launch_.began);
   launch_ = {};
@@ -328,7 +331,7 @@ void Gate::give_up(Station& station, const GpuError& error) {
 }
 
 void Gate::charge(Sampler::History* kernel, Time since) {
-  sampler_.charge(kernel, Clock::now() - since);
+  sampler_.charge(kernel, Clock::now() - since + flush_escort_.take_cost());
   time_spent_.store(sampler_.spent(), std::memory_order_relaxed);
 }
 

@@ -6,6 +6,7 @@
 
 #include "shim/capture/call.hpp"
 #include "shim/capture/counting_mode.hpp"
+#include "shim/capture/flush_escort.hpp"
 #include "shim/capture/flush_fence.hpp"
 #include "shim/cupti/fence.hpp"
 #include "shim/settings/settings.hpp"
@@ -63,6 +64,7 @@ class Gate {
   bool close();
 
   FlushFence& flush_fence() { return flush_fence_; }
+  FlushEscort& flush_escort() { return flush_escort_; }
   /// For the thread that has the turn to flush.
   bool is_tracing() const { return mode_.meter() == nullptr && !mode_.tracing_is_lost(); }
 
@@ -110,6 +112,7 @@ class Gate {
 
   Turnstile turns_;
   FlushFence flush_fence_;
+  FlushEscort flush_escort_;
   std::atomic<unsigned> passing_{0};
   std::atomic<int> captures_{0};
   std::atomic<bool> closed_{false};

@@ -38,24 +38,27 @@ void Pipeline::start() {
   writing_.start(
       "cuprofile-write", writing_period,
       [this] {
-        if (gate_ != nullptr) gate_->watch(Clock::now());
+        if (gate_ != nullptr) {
+          gate_->watch(Clock::now());
+          collector_.watch(Clock::now());
+        }
         writer_.pass(status());
       },
       on_error);
   collecting_.start(
       "cuprofile-cupti", collecting_period,
       [this] {
-        collect();
+        collect(false);
         writing_.wake();
       },
       on_error);
 }
 
-void Pipeline::collect() {
+void Pipeline::collect(bool escorted) {
   Tracer::adopt_this_thread();
   records_.ignore_calls_of_this_thread();
   if (gate_ != nullptr) gate_->poll();
-  collector_.collect();
+  collector_.collect(escorted);
 }
 
 Writer::Status Pipeline::status() const {
@@ -69,12 +72,12 @@ Writer::Status Pipeline::status() const {
 }
 
 bool Pipeline::catch_up(Time deadline) {
-  return collecting_.run([this] { collect(); }, deadline) &&
+  return collecting_.run([this] { collect(true); }, deadline) &&
          writing_.run([this] { writer_.pass(status()); }, deadline);
 }
 
 void Pipeline::collect_now(Time deadline) {
-  if (tracer_.bytes_held_back() > 0) collecting_.run([this] { collect(); }, deadline);
+  if (tracer_.bytes_held_back() > 0) collecting_.run([this] { collect(true); }, deadline);
 }
 
 void Pipeline::finish() {
@@ -86,7 +89,7 @@ void Pipeline::finish() {
   const auto close_and_collect = [this] {
     Tracer::adopt_this_thread();
     gate_is_closed_ = gate_ == nullptr || gate_->close();
-    collect();
+    collect(true);
   };
   for (Duration pause = 200us; collecting_.run(close_and_collect, *exit_deadline_);
        pause = std::min<Duration>(2 * pause, 20ms)) {

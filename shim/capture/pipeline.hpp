@@ -37,7 +37,7 @@ class Pipeline {
   void finish();
 
  private:
-  void collect();
+  void collect(bool escorted);
   Writer::Status status() const;
 
   const Run& run_;

@@ -176,6 +176,7 @@ void Profiler::call_ends(const DriverCall& driver_call, CallResult result) {
   if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
   if (is_only_shielded(kind)) return;
   if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
+  if (gate_ && !thread.in_call) escort_flush();
   if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
     save_rows_so_far();
   }
@@ -247,6 +248,13 @@ void Profiler::prepare_for_end_of_context(Thread& thread) {
   if (exiting_thread_ != nullptr) return;
   pipeline_.collect_now(Clock::now() + patience_for_save);
   thread.ticket.no_flush = flushes_.take(patience_for_save);
+}
+
+void Profiler::escort_flush() {
+  if (exiting_thread_ != nullptr || !gate_->flush_escort().take_duty()) return;
+  const Time began = Clock::now();
+  pipeline_.collect_now(began + patience_for_save);
+  gate_->flush_escort().add_cost(Clock::now() - began);
 }
 
 void Profiler::save_rows_so_far() {

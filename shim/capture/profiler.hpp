@@ -43,6 +43,7 @@ class Profiler : public CallListener {
   bool is_muted(const Thread& thread, const Context* context) const;
   void end_call(Thread& thread, CallResult result);
   void prepare_for_end_of_context(Thread& thread);
+  void escort_flush();
   void save_rows_so_far();
 
   const Settings settings_;

@@ -2,9 +2,21 @@
 
 namespace cuprofile {
 
+Span span_of(const Cupti& cupti) { return cupti.is_before_13() ? Span::call : Span::kernel; }
+
+// Only sums of what happens in a multiprocessor stand still while no kernel runs. Clocks, rates and the
+// traffic of the memory system do not.
+bool is_true_over(Span span, std::string_view metric) {
+  if (span == Span::kernel) return true;
+  const std::string_view unit = metric.substr(0, metric.find("__"));
+  const bool is_clock =
+      contains(metric, "elapsed") || (contains(metric, "__cycles_") && metric != "sm__cycles_active.sum");
+  return (unit == "sm" || unit == "smsp" || unit == "l1tex") && metric.ends_with(".sum") && !is_clock;
+}
+
 HardwareEngine::HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,
-                               const std::vector<std::string>& metrics)
-    : cupti_(cupti), host_(cupti, chip) {
+                               const std::vector<std::string>& metrics, Span span)
+    : cupti_(cupti), span_(span), host_(cupti, chip) {
   if (!host_.add(metrics)) throw GpuError(concat(chip, " lacks one of ", join(metrics, ", ")));
   config_ = host_.config_image();
 
@@ -44,7 +56,7 @@ void HardwareEngine::start() {
   config.pConfig = config_.data();
   config.counterDataImageSize = data_.size();
   config.pCounterDataImage = data_.data();
-  config.range = CUPTI_AutoRange;        // A user range gives a wrong duration.
+  config.range = span_ == Span::kernel ? CUPTI_AutoRange : CUPTI_UserRange;
   config.replayMode = CUPTI_UserReplay;  // Leaves replay to us, and we never do.
   config.maxRangesPerPass = 1;
   config.numNestingLevels = 1;
@@ -55,12 +67,28 @@ void HardwareEngine::start() {
   CUpti_RangeProfiler_Start_Params params{CUpti_RangeProfiler_Start_Params_STRUCT_SIZE};
   params.pRangeProfilerObject = profiler_.get();
   cupti_.range_start(&params);
+  if (span_ == Span::call) {
+    CUpti_RangeProfiler_PushRange_Params push{CUpti_RangeProfiler_PushRange_Params_STRUCT_SIZE};
+    push.pRangeProfilerObject = profiler_.get();
+    push.pRangeName = "launch";
+    const CUptiResult pushed = cupti_.range_push.attempt(&push);
+    if (pushed != CUPTI_SUCCESS) stop_counters();
+    cupti_.range_push.check(pushed);
+  }
   started_ = true;
 }
 
 void HardwareEngine::stop() {
   if (!started_) return;
   started_ = false;
+  CUpti_RangeProfiler_PopRange_Params pop{CUpti_RangeProfiler_PopRange_Params_STRUCT_SIZE};
+  pop.pRangeProfilerObject = profiler_.get();
+  const CUptiResult popped = span_ == Span::call ? cupti_.range_pop.attempt(&pop) : CUPTI_SUCCESS;
+  stop_counters();
+  cupti_.range_pop.check(popped);
+}
+
+void HardwareEngine::stop_counters() {
   CUpti_RangeProfiler_Stop_Params params{CUpti_RangeProfiler_Stop_Params_STRUCT_SIZE};
   params.pRangeProfilerObject = profiler_.get();
   cupti_.range_stop(&params);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "shim/cupti/host_metrics.hpp"
@@ -8,12 +9,24 @@
 
 namespace cuprofile {
 
+/// What the counters run through.
+enum class Span : std::uint8_t {
+  kernel,  ///< CUPTI's auto range.
+  call     ///< A user range: the kernel, and the idle time around it in its launch call.
+};
+
+/// The tightest that works. The auto ranges of CUPTI 12.8 and 12.9 can see no kernel, without an error.
+Span span_of(const Cupti& cupti);
+
+/// Whether `metric` is the kernel's own when it is read over `span`.
+bool is_true_over(Span span, std::string_view metric);
+
 /// Reads the GPU's own counters for one launch at a time, with CUPTI's range profiler: one pass, no replay.
 /// From its first `start` until it is destroyed, no other process can have them.
 class HardwareEngine {
  public:
   HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,
-                 const std::vector<std::string>& metrics);
+                 const std::vector<std::string>& metrics, Span span);
 
   /// Around the launch.
   void start();
@@ -29,7 +42,10 @@ class HardwareEngine {
   void abandon() { abandoned_ = true; }
 
  private:
+  void stop_counters();
+
   const Cupti& cupti_;
+  const Span span_;
   bool abandoned_ = false;
   HostMetrics host_;
   std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;

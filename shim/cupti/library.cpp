@@ -55,6 +55,12 @@ void load_counting_libraries(const FoundCupti& cupti) {
 
 }  // namespace
 
+bool Cupti::is_before_13() const {
+  constexpr std::uint32_t cupti_13 = 130000;
+  std::uint32_t version = 0;
+  return get_version.attempt(&version) != CUPTI_SUCCESS || version < cupti_13;
+}
+
 FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting) {
   std::vector<std::string> tried;
   for (const std::string& candidate : cupti_candidates(environment, driver_version)) {

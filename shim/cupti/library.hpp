@@ -25,6 +25,9 @@ struct SubscriberNames {
 
 /// Every CUPTI function that the project calls. library_search.hpp makes one.
 struct Cupti {
+  /// Also if it does not say: what is right for CUPTI 12 is only slower or less with later ones.
+  bool is_before_13() const;
+
   void* handle;
 
   // Tracing.
@@ -81,6 +84,8 @@ struct Cupti {
   CUPROFILE_BIND(range_initialize_data, cuptiRangeProfilerCounterDataImageInitialize);
   CUPROFILE_BIND(range_set_config, cuptiRangeProfilerSetConfig);
   CUPROFILE_BIND(range_start, cuptiRangeProfilerStart);
+  CUPROFILE_BIND(range_push, cuptiRangeProfilerPushRange);
+  CUPROFILE_BIND(range_pop, cuptiRangeProfilerPopRange);
   CUPROFILE_BIND(range_stop, cuptiRangeProfilerStop);
   CUPROFILE_BIND(range_decode, cuptiRangeProfilerDecodeData);
   CUPROFILE_BIND(range_data_info, cuptiRangeProfilerGetCounterDataInfo);

@@ -23,12 +23,7 @@ class LiveChip : public Chip {
       params.deviceIndex = device;
       cupti.get_chip_name(&params);
       name = params.pChipName;
-      // The range profilers of 12.8 and 12.9 accept every call from inside a launch, and see no kernel.
-      constexpr std::uint32_t cupti_13 = 130000;
-      if (std::uint32_t version = 0;
-          cupti.get_version.attempt(&version) == CUPTI_SUCCESS && version < cupti_13) {
-        hardware_failure = "hardware counters need the CUPTI of CUDA 13, which CUPROFILE_CUPTI can name";
-      }
+      span = span_of(cupti);
     } catch (const GpuError& error) {
       sass_failure = hardware_failure = error.what();
     }
@@ -49,7 +44,11 @@ class LiveChip : public Chip {
 
   Refusal refuses_hardware(const std::vector<std::string>& metrics) override {
     try {
-      if (!hardware_failure) return refuse_hardware_metrics(*cupti_, name, metrics);
+      if (hardware_failure) return hardware_failure;
+      if (Refusal refusal = refuse_hardware_metrics(*cupti_, name, metrics)) return refusal;
+      if (is_true_over(span, metrics.back())) return std::nullopt;
+      return concat("this CUPTI would count the time around the kernel into ", metrics.back(),
+                    "; it needs the CUPTI of CUDA 13, which CUPROFILE_CUPTI can name");
     } catch (const GpuError& error) {
       hardware_failure = error.what();
     }
@@ -57,6 +56,7 @@ class LiveChip : public Chip {
   }
 
   std::string name;
+  Span span = Span::kernel;
   Refusal sass_failure;
   Refusal hardware_failure;
   std::map<std::string, std::uint64_t> sass_numbers;
@@ -71,8 +71,8 @@ Meter::Meter(const Cupti& cupti, const Config& config, ContextHandle context, un
              bool may_reserve) {
   LiveChip chip(cupti, device);
   plan_ = plan_counters(config, &chip);
-  make_hardware_ = [this, &cupti, context, name = chip.name] {
-    return std::make_unique<HardwareEngine>(cupti, context, name, plan_.hardware_metrics);
+  make_hardware_ = [this, &cupti, context, name = chip.name, span = chip.span] {
+    return std::make_unique<HardwareEngine>(cupti, context, name, plan_.hardware_metrics, span);
   };
   try {
     if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {

@@ -141,6 +141,8 @@ void Tracer::record_serially() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_K
 
 void Tracer::record_concurrently() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); }
 
+bool Tracer::loads_kernels_unannounced() const { return state_->cupti.is_before_13(); }
+
 const std::string& Tracer::counting_refused() const { return state_->counting_refused; }
 
 void Tracer::flush(bool by_force) {
@@ -148,13 +150,15 @@ void Tracer::flush(bool by_force) {
   state_->forcing = by_force;
   const CUptiResult result = cupti.flush_all.attempt(by_force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   state_->forcing = false;
-  state_->buffers.harvest();
+  harvest();
   std::size_t dropped = 0;
   if (cupti.dropped_records.attempt(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
     state_->records.receive_dropped(dropped);
   }
   cupti.flush_all.check(result);
 }
+
+void Tracer::harvest() { state_->buffers.harvest(); }
 
 bool Tracer::is_subscribed() const { return state_->callbacks.is_subscribed(); }
 

@@ -40,12 +40,18 @@ class Tracer {
   void record_serially();
   void record_concurrently();
 
+  /// Whether CUPTI loads a kernel's module before it reports the launch.
+  bool loads_kernels_unannounced() const;
+
   /// Why counting would not be safe; empty if it is.
   const std::string& counting_refused() const;
 
   /// Delivers the finished records. By force it gives up the unfinished ones, which hold back all after them.
   /// It deadlocks with a launch that is being counted.
   void flush(bool by_force);
+
+  /// Delivers what earlier flushes have completed, without another.
+  void harvest();
 
   /// False once another tool has shut CUPTI down.
   bool is_subscribed() const;

@@ -36,6 +36,7 @@ add_fake_driver(driver cuNothing)
 add_fake_driver(driver12 cuCtxRecordEvent)
 add_fake_cupti(cupti13 13 130001)
 add_fake_cupti(cupti12 12 22 cuptiSubscribe_v2 cuptiRangeProfilerEnable cuptiProfilerHostInitialize)
+add_fake_cupti(cupti12_8 12 26 cuptiSubscribe_v2)
 add_fake_cupti(cupti_too_old 13 17)
 add_fake_cupti(cupti_incomplete 13 130001 cuptiActivityFlushAll)
 

@@ -1,5 +1,7 @@
 // The values of counters. These need the GPU to themselves: only one process gets its hardware counters.
 
+#include <csignal>
+
 #include "shim/counters/catalog.hpp"
 #include "shim/support/text.hpp"
 #include "tests/gpu/gpu_job.hpp"
@@ -119,25 +121,58 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
 
   TEST_CASE("hardware counters come with true times") {
     const GpuJob job("sm__cycles_elapsed.max;gpu__time_duration.sum;active_cycles;active_warps");
-    CHECK(job.run(scenario("spin", 5000)).err == "");
+    const bool has_clocks = !has_cupti_12();
+    CHECK(job.run(scenario("spin", 5000)).err.empty() == has_clocks);
     const Log log = job.log();
+    CHECK(log.warnings.size() == (has_clocks ? 0 : 2));
     REQUIRE(log.methods() == Strings{"spin", "spin", "spin"});
     for (const auto& row : log.rows) {
       CHECK(number(row.at("gputime")) == doctest::Approx(5000).epsilon(0.01));
-      CHECK(number(row.at("gpu__time_duration.sum")) == doctest::Approx(5'000'000).epsilon(0.01));
       // One warp on one multiprocessor, all the time.
+      CHECK(number(row.at("active_cycles")) > 1'000'000);
+      CHECK(number(row.at("active_warps")) == doctest::Approx(number(row.at("active_cycles"))).epsilon(0.02));
+      if (!has_clocks) continue;
+      CHECK(number(row.at("gpu__time_duration.sum")) == doctest::Approx(5'000'000).epsilon(0.01));
       CHECK(number(row.at("active_cycles")) ==
             doctest::Approx(number(row.at("sm__cycles_elapsed.max"))).epsilon(0.02));
-      CHECK(number(row.at("active_warps")) == doctest::Approx(number(row.at("active_cycles"))).epsilon(0.02));
     }
   }
 
+  TEST_CASE("the two engines count the same instructions") {
+    CHECK(check_table("smsp__inst_executed.sum").column("smsp__inst_executed.sum") ==
+          check_table("instructions").column("instructions"));
+  }
+
+  TEST_CASE("hardware counters span a long kernel on any stream") {
+    const GpuJob job("active_cycles");
+    job.run(scenario("two_streams"));
+    REQUIRE(job.log().size() == 2);
+    // No GPU runs below 200 MHz.
+    for (const auto& row : job.log().rows)
+      CHECK(number(row.at("active_cycles")) > 200 * number(row.at("gputime")));
+  }
+
+  TEST_CASE(
+      "under hardware counters a kernel that waits for the host is named, with the line that frees it") {
+    const GpuJob stuck("active_cycles");
+    const auto process = stuck.start(scenario("kernel_waits_for_host"));
+    CHECK(eventually([&] { return has(process->err(), "'skipkernels waiter'"); }, std::chrono::seconds(40)));
+    kill(process->pid(), SIGKILL);
+    process->wait();
+
+    const GpuJob freed("active_cycles;skipkernels waiter");
+    freed.run(scenario("kernel_waits_for_host"));
+    CHECK(freed.log().methods() == Strings{"waiter"});
+  }
+
   TEST_CASE("cache and DRAM counters") {
-    const Log log = check_table("l1_global_load_hit;l1_global_load_miss;dram__bytes_read.sum");
+    const bool has_dram = !has_cupti_12();
+    const Log log = check_table(
+        concat("l1_global_load_hit;l1_global_load_miss", has_dram ? ";dram__bytes_read.sum" : ""));
     CHECK(number(cell(log, "load_strided", "l1_global_load_hit")) +
               number(cell(log, "load_strided", "l1_global_load_miss")) ==
           262144);
-    CHECK(number(cell(log, "load_strided", "dram__bytes_read.sum")) > 0);
+    if (has_dram) CHECK(number(cell(log, "load_strided", "dram__bytes_read.sum")) > 0);
   }
 
   TEST_CASE("compare-and-swap is told from other atomics, and a SASS metric goes by either prefix") {
@@ -185,6 +220,15 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
+  TEST_CASE("modules that are loaded at their launch do not deadlock with flushes") {
+    for (const char* options : {"", "gst_coherent", "gst_coherent;countersample 10"}) {
+      const GpuJob job(options);
+      job.run(scenario("lazy_modules", 400));
+      CHECK(job.log().size() == 400);
+      CHECK(job.log().where("gst_coherent", "1").size() == job.log().notes.number("counted"));
+    }
+  }
+
   TEST_CASE("four ranks share a GPU, and all count" * doctest::skip(no_gpu() || !on_path("mpirun"))) {
     GpuJob job;
     job.set("CUDA_PROFILE_LOG", "app.profile.csv");
@@ -204,7 +248,12 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     const auto holding = holder.start(scenario("launch_and_sleep"));
     REQUIRE(eventually([&] { return has(holding->out(), "ready"); }));
     const GpuJob job("warp_serialize");
-    CHECK(has(job.run(scenario("table")).err, "busy"));
+    const Outcome outcome = job.run(scenario("table"));
+    if (has_cupti_12()) {  // There, processes take turns.
+      CHECK(cell(job.log(), "constant_by_lane", "warp_serialize") == "253952");
+      return;
+    }
+    CHECK(has(outcome.err, "busy"));
     CHECK(job.log().warnings ==
           Strings{"NV_Warning: Signal warp_serialize can not be profiled in this run."});
     CHECK(cell(job.log(), "shared_conflicts", "shared_serialize") == "507904");

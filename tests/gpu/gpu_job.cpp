@@ -21,6 +21,12 @@ bool no_gpu() {
   return none;
 }
 
+bool has_cupti_12() {
+  const GpuJob job;
+  job.run(scenario("spin", 1));
+  return job.log().notes.number("versions.cupti") < 130000;
+}
+
 GpuJob::GpuJob(const std::string& options)
     : variables_{{"CUDA_INJECTION64_PATH", in_build("lib/libcuprofile.so")},
                  {"CUDA_PROFILE", "1"},

@@ -16,6 +16,9 @@ std::filesystem::path in_build(const std::string& relative);
 
 bool no_gpu();
 
+/// Whether jobs get a CUPTI before 13, as they do if CUPROFILE_CUPTI names one.
+bool has_cupti_12();
+
 /// A scenario of programs/, as a command.
 Strings scenario(const std::string& name, long number = 0);
 

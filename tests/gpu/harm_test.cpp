@@ -82,6 +82,10 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
       const GpuJob job(options);
       job.run(scenario("quick_exit"));
       CHECK(job.log().size() == 3);
+      // CUPTI 12 does not know the call with which CUDA 13 synchronizes a device.
+      if (has_cupti_12()) continue;
+      job.run(scenario("quick_exit", 1));
+      CHECK(job.log().size() == 3);
     }
   }
 

@@ -162,13 +162,67 @@ TEST_CASE("a counted launch whose counts cannot be read is lost, as its time is 
   CHECK(log.notes.says("cuptiSassMetricsFlushData"));
 }
 
-TEST_CASE("CUDA 12: SASS counters work, and what needs the range profiler is rejected") {
+TEST_CASE("CUDA 12.4: SASS counters work, and what needs the range profiler is rejected") {
   Job job("gld_incoherent;warp_serialize;countersample 2");
   job.use_fakes("driver12", "cupti12").set("FAKE_DRIVER_VERSION", "12040");
-  CHECK(said_once(job.run("launch strided_banks n=4"), "need the CUPTI of CUDA 13"));
+  CHECK(said_once(job.run("launch strided_banks n=4"), "cuptiProfilerHostInitialize"));
   const Log log = job.log();
   CHECK(log.notes["versions.cupti"] == "22");
   CHECK(log.warnings == Strings{unprofiled("warp_serialize")});
   CHECK(log.column("gld_incoherent") == Strings{"229376", "", "229376", ""});
   CHECK(log.column("shared_serialize") == Strings{"507904", "", "507904", ""});
+}
+
+TEST_CASE("CUDA 12.8: events in a multiprocessor are counted") {
+  Job job("warp_serialize");
+  job.use_fakes("driver", "cupti12_8").run("launch banks_constant n=2");
+  CHECK(job.log().column("warp_serialize") == Strings(2, "761856"));
+}
+
+TEST_CASE("CUDA 12.8: what would include the time around the kernel is rejected") {
+  for (const std::string counter :
+       {"gpu__time_duration.sum", "elapsed_cycles_sm", "sm__cycles_in_frame.sum", "dram__bytes_read.sum",
+        "lts__t_sectors.sum", "sm__inst_executed.sum.per_second", "l1tex__t_sector_hit_rate.pct"}) {
+    INFO(counter);
+    Job job(counter + ";active_cycles;l1_global_load_hit");
+    CHECK(said_once(job.use_fakes("driver", "cupti12_8").run("launch k"), "needs the CUPTI of CUDA 13"));
+    const Log log = job.log();
+    CHECK(log.warnings == Strings{unprofiled(counter)});
+    CHECK(log.column("active_cycles") == Strings{"90112"});
+    CHECK(log.column("l1_global_load_hit") == Strings{"90112"});
+  }
+}
+
+TEST_CASE("CUDA 12.8: a user range that fails ends counting, and gives no value") {
+  for (const std::string call : {"cuptiRangeProfilerPushRange", "cuptiRangeProfilerPopRange"}) {
+    for (const char* nth : {"#1", "#2"}) {
+      INFO(call, std::string(nth));
+      Job job("active_cycles");
+      CHECK(said_once(job.use_fakes("driver", "cupti12_8").fail(call + nth).run("launch k n=3"), call));
+      const Log log = job.log();
+      CHECK(log.rows_and_lost() == 3);
+      CHECK(log.where("active_cycles", "").size() == log.size());
+    }
+  }
+}
+
+TEST_CASE("CUDA 12: no flush meets a kernel that CUPTI loads unannounced") {
+  for (const char* script : {"launch lazy_strided n=20", "launch lazy_strided us=2000 n=20"}) {
+    Job job("gld_incoherent");
+    job.use_fakes("driver", "cupti12_8").run(script);
+    CHECK(job.log().column("gld_incoherent") == Strings(20, "229376"));
+  }
+}
+
+TEST_CASE("CUDA 12: a long counted kernel gets its row while the job sleeps") {
+  Job job("gld_incoherent");
+  const auto process = job.use_fakes("driver", "cupti12_8").start("launch strided us=5000; sleep 60000");
+  CHECK(eventually([&] { return job.log().column("gld_incoherent") == Strings{"229376"}; }));
+}
+
+TEST_CASE("a flush that deadlocks while counting is named, with the remedy") {
+  Job job("gld_incoherent");
+  const auto process = job.fail("cuptiActivityFlushAll=hang").start("launch k; sleep 300; launch k");
+  CHECK(
+      eventually([&] { return has(process->err(), "CUDA_MODULE_LOADING=EAGER"); }, std::chrono::seconds(30)));
 }

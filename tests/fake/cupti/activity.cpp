@@ -39,6 +39,7 @@ struct Activity {
   std::atomic<bool> system_thread_ids{false};
   std::atomic<int> flushes{0};
   std::atomic<int> instrumented_launches{0};
+  std::atomic<int> unannounced_loads{0};
   std::atomic<std::size_t> dropped{0};
   const std::size_t device_records = setting("FAKE_DEVICE_RECORDS", 1L << 40);
 
@@ -59,6 +60,8 @@ void fill_slots(bool forced) {
   std::set<std::uint32_t> held_back;  // Contexts with an unfinished kernel.
   std::erase_if(activity().slots, [&](const Slot& slot) {
     const PendingRecord& record = slot.record;
+    if (record.kind == CUPTI_ACTIVITY_KIND_KERNEL && activity().unannounced_loads > 0)
+      die("deadlock: a flush of serial records while a kernel is loaded");
     if (record.is_kernel() && !record.is_finished()) held_back.insert(record.work->context_id);
     const bool ready =
         record.is_kernel() ? !held_back.contains(record.work->context_id) : record.is_finished();
@@ -166,6 +169,12 @@ void forget_activity_settings() {
   for (auto& enabled : activity().enabled) enabled = false;
   activity().request = nullptr;
   activity().complete = nullptr;
+}
+
+void load_unannounced() {
+  ++activity().unannounced_loads;
+  usleep(30'000);
+  --activity().unannounced_loads;
 }
 
 InstrumentedLaunch::InstrumentedLaunch() {

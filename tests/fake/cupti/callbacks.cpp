@@ -53,6 +53,8 @@ class Hooks : public Tool {
                                   .contextUid = call.context != nullptr ? call.context->id.load() : 0,
                                   .correlationData = &correlation_data,
                                   .correlationId = call.correlation};
+    const bool is_lazy = call.symbol != nullptr && std::string_view(call.symbol).starts_with("lazy");
+    if (site == CUPTI_API_ENTER && is_lazy && is_before_13()) load_unannounced();
     if (site == CUPTI_API_EXIT && !call.is_nested) record_call(call);
     call_back(call.domain, call.id, &data);
     if (site == CUPTI_API_ENTER && std::string_view(data.functionName) == "cuModuleLoadData" &&

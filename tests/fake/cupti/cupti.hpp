@@ -10,6 +10,8 @@ namespace fake {
 /// The error that FAKE_FAIL has for this call. It dies in a child forked after CUDA had started.
 CUptiResult enter_cupti(const char* function);
 
+bool is_before_13();
+
 /// Hooks this copy of CUPTI into the driver.
 void attach();
 bool is_resource_domain_enabled();
@@ -21,6 +23,10 @@ CUpti_ActivityKind recorded_kernel_kind();
 void record_work(const std::shared_ptr<Work>& work);
 void record_call(const Call& call);
 void forget_activity_settings();
+
+/// Loads a kernel, as CUPTI 12 does before it reports the launch. A flush of serial records deadlocks with
+/// it.
+void load_unannounced();
 
 /// While one lives, a flush would deadlock.
 class InstrumentedLaunch {

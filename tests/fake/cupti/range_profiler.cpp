@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "tests/fake/cupti/cupti.hpp"
 #include "tests/fake/cupti/kernels.hpp"
@@ -29,6 +30,8 @@ struct CUpti_RangeProfiler_Object {
   std::uint32_t context_id = 0;
   std::uint8_t* image = nullptr;
   bool started = false;
+  bool by_user = false;
+  bool pushed = false;
   bool saw_graph = false;
   int reservation = -1;
   Counts counts;
@@ -75,6 +78,9 @@ double value_of(std::string_view metric, const Counts& counts) {
   return metric.ends_with(".sum") ? static_cast<double>(11 * counts.warps) : 12.5;
 }
 
+/// What a user range holds besides its kernel.
+constexpr std::uint64_t idle_ns = 30'000;
+
 constexpr const char* chips[] = {"GH100", "TU104", "GV100"};
 
 }  // namespace
@@ -84,12 +90,13 @@ bool count_by_hardware(CUcontext context, const Task& task) {
   const std::lock_guard lock(mutex);
   for (CUpti_RangeProfiler_Object& profiler : profilers()) {
     if (!profiler.started || profiler.context_id != context->id) continue;
+    if (profiler.by_user ? !profiler.pushed : is_before_13()) return false;
     profiler.saw_graph = profiler.saw_graph || task.graph_node != 0;
     if (++profiler.counts.ranges > 1) return true;
     const bool counts_tracing_code = recorded_kernel_kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     const std::uint64_t warps = task.launch.warps() * (counts_tracing_code ? 2 : 1);
     profiler.counts = {1, warps, warps * constant_replays_per_warp(task.launch.function->name),
-                       task.behaviour.duration_ns};
+                       task.behaviour.duration_ns + (profiler.by_user ? idle_ns : 0)};
     return true;
   }
   return false;
@@ -131,10 +138,11 @@ CUptiResult cuptiRangeProfilerCounterDataImageInitialize(
 
 CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* params) {
   FAKE_ENTER();
-  if (params->range != CUPTI_AutoRange || params->replayMode != CUPTI_UserReplay || *params->pConfig != 1) {
+  if (params->replayMode != CUPTI_UserReplay || *params->pConfig != 1) {
     return CUPTI_ERROR_NOT_SUPPORTED;
   }
   const std::lock_guard lock(mutex);
+  params->pRangeProfilerObject->by_user = params->range == CUPTI_UserRange;
   params->pRangeProfilerObject->image = params->pCounterDataImage;
   return CUPTI_SUCCESS;
 }
@@ -150,6 +158,22 @@ CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* params) {
   profiler.started = true;
   profiler.saw_graph = false;
   return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerPushRange(CUpti_RangeProfiler_PushRange_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
+  if (!profiler.started || !profiler.by_user) return CUPTI_ERROR_INVALID_OPERATION;
+  profiler.pushed = true;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(mutex);
+  return std::exchange(params->pRangeProfilerObject->pushed, false) ? CUPTI_SUCCESS
+                                                                    : CUPTI_ERROR_INVALID_OPERATION;
 }
 
 CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {

@@ -3,7 +3,10 @@
 
 #include <cstdint>
 
+#include "tests/fake/cupti/cupti.hpp"
 #include "tests/fake/faults.hpp"
+
+bool fake::is_before_13() { return FAKE_CUPTI_VERSION < 130000; }
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
   const int error = fake::injected_error("cuptiGetVersion", CUPTI_ERROR_UNKNOWN);

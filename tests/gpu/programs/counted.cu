@@ -2,6 +2,8 @@
 
 #include <cooperative_groups.h>
 
+#include <vector>
+
 #include "tests/gpu/programs/scenario.cuh"
 
 constexpr int blocks = 1024;
@@ -143,6 +145,25 @@ SCENARIO(reload) {
     synchronize();
     check(cudaLibraryUnload(library));
   }
+}
+
+// Every launch is from another module, which the driver loads only then.
+SCENARIO(lazy_modules) {
+  float* a = device_array<float>(1);
+  const char* code =
+      ".version 7.0\n.target sm_75\n.address_size 64\n"
+      ".visible .entry store(.param .u64 to) { .reg .u64 p; ld.param.u64 p, [to]; st.global.u32 [p], 1; ret; "
+      "}";
+  std::vector<cudaKernel_t> kernels(number);
+  for (cudaKernel_t& kernel : kernels) {
+    cudaLibrary_t library = nullptr;
+    check(cudaLibraryLoadData(&library, code, nullptr, nullptr, 0, nullptr, nullptr, 0));
+    check(cudaLibraryGetKernel(&kernel, library, "store"));
+  }
+  void* arguments[] = {&a};
+  for (cudaKernel_t kernel : kernels)
+    check(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 1, arguments));
+  synchronize();
 }
 
 // Launches that only just fit the GPU.

@@ -107,7 +107,7 @@ SCENARIO(work_beside_persistent) {
 
 SCENARIO(quick_exit) {
   for (int i = 0; i < 3; ++i) empty<<<1, 1>>>();
-  synchronize();
+  check(number == 0 ? cudaStreamSynchronize(nullptr) : cudaDeviceSynchronize());
   _exit(0);
 }
 
