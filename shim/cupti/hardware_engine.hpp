@@ -22,7 +22,7 @@ Span span_of(const Cupti& cupti);
 bool is_true_over(Span span, std::string_view metric);
 
 /// Reads the GPU's own counters for one launch at a time, with CUPTI's range profiler: one pass, no replay.
-/// From its first `start` until it is destroyed, no other process can have them.
+/// With CUPTI 13, no other process can have them from its first `start` until it is destroyed.
 class HardwareEngine {
  public:
   HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,

@@ -20,16 +20,19 @@ struct Scenario {
   const char* name;
   const char* options;
   bool replaces_killed_log = false;
+  const char* cupti = "cupti13";
 };
 
 constexpr Scenario scenarios[] = {
     {"timings", "apitrace", true},
     {"counters", "gld_incoherent;constant_serialize;countersample 2;sourcelines"},
+    {"counters with CUPTI 12", "gld_incoherent;constant_serialize;countersample 2", false, "cupti12_8"},
 };
 
 class Trial {
  public:
   Trial(const Scenario& scenario, const std::string& rule) : job(scenario.options) {
+    job.use_fakes("driver", scenario.cupti);
     job.set("CUDA_PROFILE_LOG", "logs/app.csv").set("CUDA_PROFILE_CONFIG", traces_ / "config");
     write_file(traces_ / "config", "regperthread\n");
     if (scenario.replaces_killed_log) {
