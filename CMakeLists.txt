@@ -33,6 +33,7 @@ file(RELATIVE_PATH configs_link ${share_dir} ${configs_dir})
 file(CREATE_LINK ${configs_link} ${share_dir}/configs SYMBOLIC)
 install(DIRECTORY configs DESTINATION share/cuprofile)
 
+add_subdirectory(common)
 add_subdirectory(shim)
 add_subdirectory(cli)
 add_subdirectory(scripts)

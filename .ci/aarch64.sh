@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 
 jq --arg top "$source_dir" --join-output '
-  .[] | select(.file | startswith($top + "/shim/") or startswith($top + "/cli/"))
+  .[] | select(.file | ltrimstr($top) | test("^/(common|shim|cli)/"))
   | "cd \(.directory | @sh) && ccache aarch64-linux-gnu-g++ "
     + (.command | sub("^[^ ]+ "; "") | sub(" -o (?<object>[^ ]+)"; " -O0 -o \(.object).aarch64")) + "\u0000"
 ' "$build_dir/compile_commands.json" | xargs -0 -n 1 -P "$(nproc)" sh -c

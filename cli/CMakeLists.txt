@@ -1,5 +1,5 @@
 add_executable(cuprofile main.cpp)
-target_link_libraries(cuprofile PRIVATE cuprofile_core CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(cuprofile PRIVATE cuprofile_common CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_target_properties(cuprofile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUPROFILE_BIN_DIR})
 install(TARGETS cuprofile)
 

@@ -6,7 +6,7 @@
 
 #include "cli/check/dry_run.hpp"
 #include "cli/commands.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cli/check/counter_list.hpp"
 #include "cli/commands.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/doctor/output.hpp"
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/env/exports.hpp"
 #include "cli/installation.hpp"
-#include "shim/settings/environment.hpp"
-#include "shim/support/text.hpp"
+#include "common/settings/environment.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

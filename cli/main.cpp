@@ -3,8 +3,8 @@
 #include <exception>
 
 #include "cli/commands.hpp"
-#include "shim/support/nearest.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/nearest.hpp"
+#include "common/support/text.hpp"
 
 namespace {
 

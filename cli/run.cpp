@@ -8,8 +8,8 @@
 #include "cli/run/options.hpp"
 #include "cli/run/program.hpp"
 #include "cli/run/summarize.hpp"
-#include "shim/settings/config.hpp"
-#include "shim/support/text.hpp"
+#include "common/settings/config.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

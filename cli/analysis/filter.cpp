@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "shim/settings/values.hpp"
+#include "common/settings/values.hpp"
 
 namespace cuprofile::cli {
 

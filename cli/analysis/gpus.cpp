@@ -1,7 +1,7 @@
 #include "cli/analysis/gpus.hpp"
 
 #include "cli/reader/parallel.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

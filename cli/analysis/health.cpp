@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "cli/reader/parallel.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

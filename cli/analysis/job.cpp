@@ -10,7 +10,7 @@
 #include "cli/reader/find_logs.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

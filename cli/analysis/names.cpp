@@ -6,8 +6,8 @@
 #include <memory>
 #include <stdexcept>
 
-#include "shim/log/escape.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

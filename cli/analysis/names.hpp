@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "cli/reader/record.hpp"
-#include "shim/settings/values.hpp"
+#include "common/settings/values.hpp"
 
 namespace cuprofile::cli {
 

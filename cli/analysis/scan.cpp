@@ -11,7 +11,7 @@
 #include "cli/output/progress_bar.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -1,2 +1,2 @@
 add_library(cuprofile_check STATIC counter_list.cpp dry_run.cpp named_chip.cpp)
-target_link_libraries(cuprofile_check PUBLIC cuprofile_cupti PRIVATE cuprofile_env fmt::fmt)
+target_link_libraries(cuprofile_check PUBLIC cuprofile_nvidia PRIVATE cuprofile_env fmt::fmt)

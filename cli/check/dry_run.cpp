@@ -4,8 +4,8 @@
 
 #include "cli/env/exports.hpp"
 #include "cli/env/log_access.hpp"
-#include "shim/log/stream_sink.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/path_kind.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

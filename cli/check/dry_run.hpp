@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/check/named_chip.hpp"
-#include "shim/settings/settings.hpp"
+#include "common/settings/settings.hpp"
 
 namespace cuprofile::cli {
 

@@ -1,7 +1,7 @@
 #include "cli/check/named_chip.hpp"
 
-#include "shim/cupti/host_metrics.hpp"
-#include "shim/support/text.hpp"
+#include "common/nvidia/host_metrics.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "shim/counters/plan.hpp"
-#include "shim/cupti/library_search.hpp"
+#include "common/nvidia/library_search.hpp"
+#include "common/settings/counter_plan.hpp"
 
 namespace cuprofile::cli {
 

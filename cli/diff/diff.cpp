@@ -11,7 +11,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
 #include "cli/reader/input_error.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

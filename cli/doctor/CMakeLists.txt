@@ -8,5 +8,5 @@ add_library(cuprofile_doctor STATIC
   host.cpp output.cpp trial.cpp)
 target_include_directories(cuprofile_doctor PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cuprofile_doctor
-  PUBLIC cuprofile_core
-  PRIVATE cuprofile_cupti cuprofile_env cuprofile_reader cuprofile_cuda_headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PUBLIC cuprofile_common
+  PRIVATE cuprofile_nvidia cuprofile_env cuprofile_reader cuprofile_cuda_headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

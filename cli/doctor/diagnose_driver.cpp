@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/doctor/diagnosis.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli::doctor {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/doctor/diagnosis.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli::doctor {
 namespace {

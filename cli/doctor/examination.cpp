@@ -8,10 +8,10 @@
 #include "cli/env/exports.hpp"
 #include "cli/env/log_access.hpp"
 #include "cli/installation.hpp"
-#include "shim/cupti/library_search.hpp"
-#include "shim/settings/settings.hpp"
-#include "shim/support/process.hpp"
-#include "shim/support/text.hpp"
+#include "common/nvidia/library_search.hpp"
+#include "common/settings/settings.hpp"
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli::doctor {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/doctor/child.hpp"
 #include "cli/doctor/driver.hpp"
 #include "cli/doctor/host.hpp"
-#include "shim/settings/launcher.hpp"
+#include "common/settings/launcher.hpp"
 
 // The facts that the doctor gathers. diagnosis.hpp judges them.
 namespace cuprofile::cli::doctor {

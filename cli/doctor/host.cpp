@@ -10,7 +10,7 @@
 #include <fstream>
 
 #include "cli/glob.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli::doctor {
 namespace {

@@ -6,8 +6,8 @@
 #include "cli/env/exports.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/log_reader.hpp"
-#include "shim/settings/environment.hpp"
-#include "shim/support/file.hpp"
+#include "common/settings/environment.hpp"
+#include "common/support/file.hpp"
 
 namespace cuprofile::cli::doctor {
 namespace {

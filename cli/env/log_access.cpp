@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "shim/support/file.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/file.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 

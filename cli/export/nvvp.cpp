@@ -6,9 +6,9 @@
 #include "cli/export/writers.hpp"
 #include "cli/output/safe_text.hpp"
 #include "cli/output/units.hpp"
-#include "shim/counters/catalog.hpp"
-#include "shim/log/escape.hpp"
-#include "shim/support/text.hpp"
+#include "common/counters/catalog.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

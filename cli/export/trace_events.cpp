@@ -6,7 +6,7 @@
 #include "cli/analysis/launches.hpp"
 #include "cli/export/writers.hpp"
 #include "cli/output/units.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 // In the trace event format a rank is a process, and each of its lanes a thread.
 namespace cuprofile::cli {

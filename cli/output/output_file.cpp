@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cli/reader/log_reader.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace fs = std::filesystem;

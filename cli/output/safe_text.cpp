@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "shim/support/text.hpp"
-#include "shim/support/utf8.hpp"
+#include "common/support/text.hpp"
+#include "common/support/utf8.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "cli/output/safe_text.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

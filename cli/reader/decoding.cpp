@@ -6,7 +6,7 @@
 #include <new>
 
 #include "cli/reader/input_error.hpp"
-#include "shim/support/utf8.hpp"
+#include "common/support/utf8.hpp"
 
 namespace cuprofile::cli {
 namespace {

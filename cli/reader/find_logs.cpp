@@ -9,7 +9,7 @@
 #include "cli/reader/log_reader.hpp"
 #include "cli/reader/parallel.hpp"
 #include "cli/reader/runs.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace fs = std::filesystem;

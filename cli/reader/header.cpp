@@ -1,8 +1,8 @@
 #include "cli/reader/header.hpp"
 
 #include "cli/reader/cells.hpp"
-#include "shim/counters/catalog.hpp"
-#include "shim/support/text.hpp"
+#include "common/counters/catalog.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "shim/log/columns.hpp"
+#include "common/format/columns.hpp"
 
 namespace cuprofile::cli {
 

@@ -6,7 +6,7 @@
 
 #include "cli/reader/decoding.hpp"
 #include "cli/reader/input_error.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "cli/reader/input_error.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace fs = std::filesystem;

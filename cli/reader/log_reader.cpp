@@ -1,7 +1,7 @@
 #include "cli/reader/log_reader.hpp"
 
 #include "cli/reader/input_error.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/line_reader.hpp"
-#include "shim/support/process.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

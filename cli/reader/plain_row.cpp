@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "cli/reader/plain_row.hpp"
-#include "shim/log/escape.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "cli/reader/damage.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/line_reader.hpp"
-#include "shim/log/escape.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
 #include "cli/report/formats.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 

@@ -3,8 +3,8 @@
 #include "cli/glob.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/log_file.hpp"
-#include "shim/support/process.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

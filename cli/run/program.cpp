@@ -15,7 +15,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

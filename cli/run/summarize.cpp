@@ -12,10 +12,10 @@
 #include "cli/reader/log_reader.hpp"
 #include "cli/report/summary.hpp"
 #include "cli/run/own_logs.hpp"
-#include "shim/settings/settings.hpp"
-#include "shim/support/clock.hpp"
-#include "shim/support/file.hpp"
-#include "shim/support/process.hpp"
+#include "common/settings/settings.hpp"
+#include "common/support/clock.hpp"
+#include "common/support/file.hpp"
+#include "common/support/process.hpp"
 
 namespace cuprofile::cli {
 namespace {

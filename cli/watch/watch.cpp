@@ -13,8 +13,8 @@
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
 #include "cli/watch/follower.hpp"
-#include "shim/support/clock.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/clock.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "shim/cupti/call_kinds.hpp"
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile {
 namespace {

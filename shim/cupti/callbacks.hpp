@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "common/nvidia/library.hpp"
 #include "shim/cupti/devices.hpp"
 #include "shim/cupti/events.hpp"
-#include "shim/cupti/library.hpp"
 
 namespace cuprofile {
 

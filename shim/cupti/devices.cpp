@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "shim/cupti/library.hpp"
+#include "common/nvidia/library.hpp"
 
 namespace cuprofile {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <variant>
 
-#include "shim/log/row.hpp"
+#include "common/format/row.hpp"
 
 struct CUctx_st;
 

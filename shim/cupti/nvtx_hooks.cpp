@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "shim/support/utf8.hpp"
+#include "common/support/utf8.hpp"
 
 namespace cuprofile {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "shim/cupti/library.hpp"
+#include "common/nvidia/library.hpp"
 
 namespace cuprofile {
 

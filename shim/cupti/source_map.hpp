@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "shim/counters/evaluate.hpp"
+#include "shim/counting/evaluate.hpp"
 
 namespace cuprofile {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "common/nvidia/library_search.hpp"
 #include "shim/cupti/events.hpp"
-#include "shim/cupti/library_search.hpp"
 
 namespace cuprofile {
 

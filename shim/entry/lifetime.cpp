@@ -10,11 +10,11 @@
 #include <cstdlib>
 #include <memory>
 
-#include "shim/capture/announcements.hpp"
-#include "shim/capture/profiler.hpp"
-#include "shim/log/stream_sink.hpp"
+#include "common/support/path_kind.hpp"
+#include "common/support/text.hpp"
+#include "shim/session/announcements.hpp"
+#include "shim/session/session.hpp"
 #include "shim/support/held_file.hpp"
-#include "shim/support/text.hpp"
 
 namespace cuprofile {
 namespace {
@@ -25,8 +25,8 @@ constexpr const char* nvtx_variable = "NVTX_INJECTION64_PATH";
 // Nothing here has a destructor: other threads, and CUPTI, go on calling while statics are destroyed.
 std::atomic<bool> was_started{false};
 std::atomic<bool> has_decided{false};
-std::atomic<Profiler*> profiler{nullptr};
-thread_local Turnstile* held_across_fork = nullptr;
+std::atomic<Session*> profiler{nullptr};
+thread_local FairMutex* held_across_fork = nullptr;
 
 /// Lets no exception reach the application, and keeps its `errno`.
 template <class Work>
@@ -62,7 +62,7 @@ bool is_nsight_computes() {
 
 void finish() {
   as_a_guest([] {
-    if (Profiler* running = profiler) running->finish();
+    if (Session* running = profiler) running->finish();
   });
 }
 
@@ -72,11 +72,11 @@ void finish_at_exit() { static_cast<void>(std::atexit(finish)); }
 
 void before_fork() {
   as_a_guest([] {
-    if (Profiler* running = profiler) held_across_fork = running->hold_flushes().release();
+    if (Session* running = profiler) held_across_fork = running->hold_flushes().release();
   });
 }
 
-void after_fork_in_parent() { const Turnstile::Turn ended(std::exchange(held_across_fork, nullptr)); }
+void after_fork_in_parent() { const FairMutex::Lock ended(std::exchange(held_across_fork, nullptr)); }
 
 /// The child has none of the shim's threads, and cannot use CUDA. The rows in its memory are the parent's.
 void after_fork_in_child() {
@@ -103,7 +103,7 @@ bool stderr_is_the_log(const Settings& settings) {
 void start_with(Settings settings) {
   // Even a profiler that failed to start stays: CUPTI may still hold its address.
   static Messages* messages = nullptr;
-  static Profiler* made = nullptr;
+  static Session* made = nullptr;
   const std::optional<unsigned> rank = settings.launcher.rank;
   messages = new Messages(rank);
   if (stderr_is_the_log(settings)) messages->keep_off_stderr();
@@ -111,8 +111,8 @@ void start_with(Settings settings) {
   const bool wants_ranges = settings.config.nvtx;
   try {
     const int driver_version = loaded_driver_version();
-    FoundCupti cupti = open_cupti(process_environment, driver_version, Profiler::counts_with(settings));
-    made = new Profiler(std::move(settings), *messages, std::move(cupti), driver_version, finish_at_exit);
+    FoundCupti cupti = open_cupti(process_environment, driver_version, Session::counts_with(settings));
+    made = new Session(std::move(settings), *messages, std::move(cupti), driver_version, finish_at_exit);
     made->start();
   } catch (const std::exception& error) {
     return print_message(concat(error.what(), "; the job runs unprofiled"), rank);

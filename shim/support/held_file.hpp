@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 
 namespace cuprofile {
 

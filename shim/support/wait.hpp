@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "shim/support/clock.hpp"
+#include "common/support/clock.hpp"
 
 namespace cuprofile {
 

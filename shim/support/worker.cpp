@@ -5,7 +5,7 @@
 #include <csignal>
 #include <stdexcept>
 
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 
 namespace cuprofile {
 

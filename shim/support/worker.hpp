@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "shim/support/clock.hpp"
+#include "common/support/clock.hpp"
 
 namespace cuprofile {
 

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "cli/reader/parallel.hpp"
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 #include "tests/report/made_log.hpp"
 #include "tests/support/process.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "shim/capture/writer.hpp"
-#include "shim/cupti/library.hpp"
+#include "common/nvidia/library.hpp"
+#include "shim/output/writer.hpp"
 #include "tests/support/process.hpp"
 
 namespace {

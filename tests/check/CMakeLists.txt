@@ -1,4 +1,4 @@
-cuprofile_add_tests(check LIBRARIES cuprofile_cupti nlohmann_json::nlohmann_json SOURCES
+cuprofile_add_tests(check LIBRARIES cuprofile_nvidia nlohmann_json::nlohmann_json SOURCES
   check_test.cpp
   counters_test.cpp
   recipes_test.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "shim/cupti/host_metrics.hpp"
-#include "shim/cupti/library_search.hpp"
+#include "common/nvidia/host_metrics.hpp"
+#include "common/nvidia/library_search.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

@@ -14,8 +14,8 @@ function(cuprofile_add_fuzzer name)
   set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
 endfunction()
 
-cuprofile_add_fuzzer(config cuprofile_core)
+cuprofile_add_fuzzer(config cuprofile_common)
 # Tracing each comparison of the search for the nearest name would take most of the time.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/shim/settings/config.cpp TARGET_DIRECTORY cuprofile_core
+set_source_files_properties(${PROJECT_SOURCE_DIR}/common/settings/config.cpp TARGET_DIRECTORY cuprofile_common
   PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 cuprofile_add_fuzzer(reader cuprofile_reading cuprofile_test_support nlohmann_json::nlohmann_json)

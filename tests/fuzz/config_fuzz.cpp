@@ -6,10 +6,10 @@
 #include <set>
 #include <stdexcept>
 
-#include "shim/counters/plan.hpp"
-#include "shim/log/row_format.hpp"
-#include "shim/settings/config_text.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/row_format.hpp"
+#include "common/settings/config_text.hpp"
+#include "common/settings/counter_plan.hpp"
+#include "common/support/text.hpp"
 
 namespace {
 

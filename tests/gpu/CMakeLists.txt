@@ -15,7 +15,7 @@ endif()
 
 cuprofile_add_tests(gpu
   SOURCES counters_test.cpp frameworks_test.cpp gpu_job.cpp harm_test.cpp rows_test.cpp times_test.cpp ../shim/written_log.cpp
-  LIBRARIES cuprofile_core yaml-cpp::yaml-cpp)
+  LIBRARIES cuprofile_common yaml-cpp::yaml-cpp)
 add_dependencies(gpu_tests cuprofile_examples cuprofile_shim gpu_scenarios)
 get_property(gpu_test_names DIRECTORY PROPERTY TESTS)
 set_tests_properties(${gpu_test_names} PROPERTIES RESOURCE_LOCK gpu)

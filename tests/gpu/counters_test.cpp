@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "shim/counters/catalog.hpp"
-#include "shim/support/text.hpp"
+#include "common/counters/catalog.hpp"
+#include "common/support/text.hpp"
 #include "tests/gpu/gpu_job.hpp"
 
 namespace cuprofile::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 #include "tests/gpu/gpu_job.hpp"
 
 namespace cuprofile::test {

@@ -1,5 +1,5 @@
 add_library(cuprofile_made_log STATIC made_log.cpp)
-target_link_libraries(cuprofile_made_log PUBLIC cuprofile_core cuprofile_test_support)
+target_link_libraries(cuprofile_made_log PUBLIC cuprofile_common cuprofile_test_support)
 
 add_library(cuprofile_report_test_support STATIC support.cpp)
 target_link_libraries(cuprofile_report_test_support PUBLIC cuprofile_made_log cuprofile_test_main)

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 #include "tests/support/process.hpp"
 
 namespace cuprofile::test {

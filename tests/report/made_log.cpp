@@ -1,7 +1,7 @@
 #include "tests/report/made_log.hpp"
 
-#include "shim/log/escape.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <map>
 
-#include "shim/log/row_format.hpp"
+#include "common/format/row_format.hpp"
 
 // Logs written by the shim's own formatter, with times and counters that a test chooses.
 namespace cuprofile::test {

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "shim/log/notes.hpp"
-#include "shim/support/process.hpp"
+#include "common/format/notes.hpp"
+#include "common/support/process.hpp"
 #include "tests/report/support.hpp"
 
 namespace cuprofile::test {

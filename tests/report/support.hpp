@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 #include "tests/report/made_log.hpp"
 #include "tests/support/built.hpp"
 

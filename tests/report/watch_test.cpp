@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "cli/watch/follower.hpp"
-#include "shim/support/clock.hpp"
-#include "shim/support/process.hpp"
+#include "common/support/clock.hpp"
+#include "common/support/process.hpp"
 #include "tests/report/support.hpp"
 
 namespace cuprofile::test {

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "shim/settings/config.hpp"
+#include "common/settings/config.hpp"
 #include "tests/support/built.hpp"
 
 using namespace cuprofile;

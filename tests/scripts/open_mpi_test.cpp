@@ -1,4 +1,4 @@
-#include "shim/support/process.hpp"
+#include "common/support/process.hpp"
 #include "tests/scripts/launchers.hpp"
 
 using namespace cuprofile;

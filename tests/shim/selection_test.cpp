@@ -1,7 +1,7 @@
 // Which launches are counted. The fake makes a counted kernel of 5 µs take 50.
 #include <algorithm>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 #include "tests/shim/job.hpp"
 
 using namespace cuprofile::test;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "shim/support/text.hpp"
+#include "common/support/text.hpp"
 #include "tests/support/process.hpp"
 
 // For tests that use the build tree as a user would an install.

@@ -6,8 +6,8 @@
 #include <sstream>
 #include <string>
 
-#include "shim/log/columns.hpp"
-#include "shim/support/text.hpp"
+#include "common/format/columns.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::test {
 

@@ -6,7 +6,7 @@
 
 #include <thread>
 
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

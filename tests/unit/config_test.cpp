@@ -1,4 +1,4 @@
-#include "shim/settings/config_text.hpp"
+#include "common/settings/config_text.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

@@ -1,8 +1,8 @@
-#include "shim/log/escape.hpp"
+#include "common/format/escape.hpp"
 
 #include <yaml-cpp/yaml.h>
 
-#include "shim/support/utf8.hpp"
+#include "common/support/utf8.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

@@ -1,4 +1,4 @@
-#include "shim/counters/evaluate.hpp"
+#include "shim/counting/evaluate.hpp"
 
 #include <cmath>
 

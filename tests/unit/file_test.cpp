@@ -1,9 +1,9 @@
-#include "shim/support/file.hpp"
+#include "common/support/file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "shim/support/process.hpp"
+#include "common/support/process.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

@@ -1,6 +1,6 @@
 // Against logs that the old driver wrote, configs that people used, and the old lists of counters.
 
-#include "shim/log/row_format.hpp"
+#include "common/format/row_format.hpp"
 #include "tests/unit/cells.hpp"
 #include "tests/unit/support.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "shim/settings/launcher.hpp"
+#include "common/settings/launcher.hpp"
 
 int main(int argc, char** argv) {
   using namespace cuprofile;

@@ -1,9 +1,9 @@
-#include "shim/log/row_format.hpp"
+#include "common/format/row_format.hpp"
 
 #include <cinttypes>
 #include <limits>
 
-#include "shim/log/escape.hpp"
+#include "common/format/escape.hpp"
 #include "tests/unit/cells.hpp"
 #include "tests/unit/support.hpp"
 

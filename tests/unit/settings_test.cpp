@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "shim/support/process.hpp"
+#include "common/support/process.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {

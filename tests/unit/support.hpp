@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "shim/counters/plan.hpp"
-#include "shim/settings/settings.hpp"
-#include "shim/support/text.hpp"
+#include "common/settings/counter_plan.hpp"
+#include "common/settings/settings.hpp"
+#include "common/support/text.hpp"
 #include "tests/support/process.hpp"
 
 namespace cuprofile::test {

@@ -1,7 +1,7 @@
 // Logs that today's writer makes, in the real Visual Profiler.
 
-#include "shim/log/escape.hpp"
-#include "shim/log/row_format.hpp"
+#include "common/format/escape.hpp"
+#include "common/format/row_format.hpp"
 #include "tests/unit/support.hpp"
 #include "tests/viewer/nvvp.hpp"
 

@@ -1,0 +1,56 @@
+# The counter map is compiled in. A cross build names a copy of this tool that runs on the build machine.
+set(CUPROFILE_COMPILE_CATALOG "" CACHE FILEPATH "compile_catalog from a native build, for cross builds")
+if(CUPROFILE_COMPILE_CATALOG)
+  set(compile_catalog ${CUPROFILE_COMPILE_CATALOG})
+else()
+  add_executable(compile_catalog counters/compile_catalog.cpp)
+  target_include_directories(compile_catalog PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(compile_catalog PRIVATE yaml-cpp::yaml-cpp)
+  set(compile_catalog compile_catalog)
+endif()
+add_custom_command(
+  OUTPUT counter_tables.inc
+  COMMAND ${compile_catalog} ${PROJECT_SOURCE_DIR}/configs/counters.yaml counter_tables.inc
+  DEPENDS ${compile_catalog} ${PROJECT_SOURCE_DIR}/configs/counters.yaml)
+
+# cuprofile_add_part(NAME source...)
+#
+# A static library that can go into the shim, which exports none of it.
+function(cuprofile_add_part name)
+  add_library(cuprofile_${name} STATIC ${ARGN})
+  set_target_properties(cuprofile_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+# Plain values and functions, tested without a GPU.
+cuprofile_add_part(common
+  ${CMAKE_CURRENT_BINARY_DIR}/counter_tables.inc
+  counters/catalog.cpp
+  format/columns.cpp
+  format/escape.cpp
+  format/notes.cpp
+  format/row_format.cpp
+  settings/config.cpp
+  settings/config_options.cpp
+  settings/config_text.cpp
+  settings/counter_plan.cpp
+  settings/launcher.cpp
+  settings/log_name.cpp
+  settings/settings.cpp
+  settings/values.cpp
+  support/file.cpp
+  support/path_kind.cpp
+  support/process.cpp
+)
+target_include_directories(cuprofile_common PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(cuprofile_common PUBLIC CUPROFILE_VERSION="${PROJECT_VERSION}")
+
+# Finding libcupti, and asking its host API.
+cmake_path(GET CUPROFILE_CUPTI_LIBRARY PARENT_PATH cupti_directory)
+cuprofile_add_part(nvidia
+  nvidia/error.cpp
+  nvidia/host_metrics.cpp
+  nvidia/library.cpp
+  nvidia/library_search.cpp
+)
+target_link_libraries(cuprofile_nvidia PUBLIC cuprofile_common ${CMAKE_DL_LIBS} PRIVATE cuprofile_cuda_headers)
+target_compile_definitions(cuprofile_nvidia PRIVATE CUPROFILE_BUILD_CUPTI_DIR="${cupti_directory}")

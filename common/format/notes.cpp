@@ -1,0 +1,148 @@
+#include "common/format/notes.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <map>
+
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+constexpr int notes_format = 1;
+
+std::string scalar(const std::string& text) { return yaml_quote(text); }
+std::string scalar(unsigned number) { return concat(number); }
+
+std::string scalar(const UnfinishedLaunch& launch) {
+  return concat("{method: ", yaml_quote(launch.method), ", seconds: ", launch.seconds, "}");
+}
+
+std::string scalar(const BudgetUse& budget) {
+  return concat("{percent: ", format_percent(budget.percent),
+                ", used_percent: ", format_percent(budget.used_percent), "}");
+}
+
+std::string scalar(const CounterNote& counter) {
+  const std::string rest = counter.missing ? concat("missing: ", yaml_quote(*counter.missing))
+                                           : concat("source: ", yaml_quote(counter.source),
+                                                    ", recipe: ", yaml_quote(counter.recipe));
+  return concat("{name: ", yaml_quote(counter.name), ", ", rest, "}");
+}
+
+template <class Value>
+std::string or_null(const std::optional<Value>& value) {
+  return value ? scalar(*value) : "null";
+}
+
+std::string or_null(const std::string& text) { return text.empty() ? "null" : scalar(text); }
+
+std::string on_one_line(const std::vector<std::string>& texts) {
+  std::vector<std::string> quoted(texts.size());
+  std::transform(texts.begin(), texts.end(), quoted.begin(), yaml_quote);
+  return concat("[", join(quoted, ", "), "]");
+}
+
+template <class Value>
+std::string one_per_line(const std::vector<Value>& values) {
+  std::string text;
+  for (const Value& value : values) text += concat("\n  - ", scalar(value));
+  return text.empty() ? " []" : text;
+}
+
+template <class Reason>
+std::string describe(const Tally<Reason>& tally) {
+  std::vector<std::string> entries;
+  for (std::size_t i = 0; i < tally.counts.size(); ++i) {
+    if (tally.counts[i] > 0) entries.push_back(concat(tally.names[i], ": ", tally.counts[i]));
+  }
+  return join(entries, ", ");
+}
+
+std::string two_digits(long number) { return concat(number < 10 ? "0" : "", number); }
+
+}  // namespace
+
+std::string format_notes(const Notes& notes) {
+  const ProcessFacts& process = *notes.process;
+  std::string text;
+  const auto line = [&text](std::string_view key, const auto&... value) {
+    text += concat(key, ": ", value..., "\n");
+  };
+  line("format", notes_format);
+  line("run_id", yaml_quote(process.owner.run_id));
+  line("job", or_null(process.owner.job));
+  line("restart", process.owner.restart);
+  line("started", yaml_quote(format_time(process.started_ns)));
+  line("started_ns", process.started_ns);
+  line("updated", yaml_quote(format_time(notes.updated_ns)));
+  line("updated_ns", notes.updated_ns);
+  line("ended_in_order", notes.ended_in_order ? "true" : "false");
+  line("launcher", or_null(process.launcher));
+  line("rank", or_null(process.rank));
+  line("world_size", or_null(process.world_size));
+  line("profiled_ranks", or_null(process.profiled_ranks));
+  line("host", yaml_quote(process.owner.host));
+  line("pid", process.owner.pid);
+  line("pid_started", process.owner.pid_started);
+  line("command", on_one_line(process.command));
+  line("context", notes.context);
+  line("device", "{index: ", notes.device, ", name: ", yaml_quote(notes.device_name),
+       ", uuid: ", or_null(notes.device_uuid), "}");
+  line("versions", "{driver: ", process.driver_version > 0 ? concat(process.driver_version) : "null",
+       ", cupti: ", process.cupti_version, ", cuprofile: ", yaml_quote(CUPROFILE_VERSION), "}");
+  line("libcupti", yaml_quote(process.cupti_path));
+  text += concat("counters:", one_per_line(notes.counters), "\n");
+  line("slowing_columns", on_one_line(notes.slowing_columns));
+  line("rows", notes.rows);
+  line("counted", notes.counted);
+  line("uncounted", "{", describe(notes.uncounted), "}");
+  line("lost", "{", describe(notes.lost), "}");
+  line("absent", "{", describe(notes.absent), "}");
+  for (const SideTable* table : side_tables) {
+    const auto lost = notes.lost_lines.find(table);
+    if (!table->lost_key.empty()) line(table->lost_key, lost != notes.lost_lines.end() ? lost->second : 0);
+  }
+  line("budget", or_null(notes.budget));
+  line("cut_off", or_null(notes.cut_off));
+  line("unfinished", or_null(notes.unfinished));
+  return text + concat("messages:", one_per_line(notes.messages), "\n");
+}
+
+std::string describe_losses(const Tally<Lost>& lost) { return describe(lost); }
+
+// Not by gmtime_r, which takes the lock of the time zone: a child forked meanwhile would inherit it taken.
+std::string format_time(std::uint64_t unix_ns) {
+  using namespace std::chrono;
+  const sys_seconds time{seconds(unix_ns / 1'000'000'000)};
+  const sys_days day = floor<days>(time);
+  const year_month_day date(day);
+  const hh_mm_ss clock(time - day);
+  return concat(static_cast<int>(date.year()), "-", two_digits(static_cast<unsigned>(date.month())), "-",
+                two_digits(static_cast<unsigned>(date.day())), "T", two_digits(clock.hours().count()), ":",
+                two_digits(clock.minutes().count()), ":", two_digits(clock.seconds().count()), "Z");
+}
+
+std::string format_percent(double percent) {
+  const long hundredths = std::lround(percent * 100);
+  return concat(hundredths / 100, ".", two_digits(hundredths % 100));
+}
+
+std::optional<EarlierOwner> read_earlier_owner(std::string_view notes) {
+  std::map<std::string_view, std::string_view> values;
+  for (const std::string_view line : split(notes, "\n")) {
+    const std::size_t colon = line.find(": ");
+    if (colon != std::string_view::npos) values.emplace(line.substr(0, colon), trim(line.substr(colon + 2)));
+  }
+  const std::optional<long> pid = parse_number<long>(values["pid"]);
+  const std::optional<std::uint64_t> updated_ns = parse_number<std::uint64_t>(values["updated_ns"]);
+  if (!pid || !updated_ns || values["run_id"].empty() || values["host"].empty()) return std::nullopt;
+  return EarlierOwner{{std::string(values["run_id"]), std::string(values["job"]),
+                       parse_number<unsigned>(values["restart"]).value_or(0), std::string(values["host"]),
+                       *pid, parse_number<std::uint64_t>(values["pid_started"]).value_or(0)},
+                      *updated_ns,
+                      values["ended_in_order"] == "true"};
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/format/side_tables.hpp"
+#include "common/format/tally.hpp"
+
+// The notes file, `<log>.yaml`. docs/log-format.md explains each key.
+namespace cuprofile {
+
+inline std::string notes_path(const std::string& log) { return log + std::string(notes_suffix); }
+
+/// Who writes a log: enough to tell later whether it may be replaced.
+struct Owner {
+  std::string run_id;
+  std::string job;
+  unsigned restart = 0;
+  std::string host;
+  long pid = 0;
+  std::uint64_t pid_started = 0;
+};
+
+/// What is the same in all notes of a process.
+struct ProcessFacts {
+  Owner owner;
+  std::string launcher;  ///< Empty without one.
+  std::optional<unsigned> rank;
+  std::optional<unsigned> world_size;
+  std::optional<std::string> profiled_ranks;
+  std::vector<std::string> command;
+  std::uint64_t started_ns = 0;
+  int driver_version = 0;
+  std::uint32_t cupti_version = 0;
+  std::string cupti_path;
+};
+
+struct CounterNote {
+  std::string name;
+  std::string source;
+  std::string recipe;
+  std::optional<std::string> missing;
+};
+
+struct UnfinishedLaunch {
+  std::string method;
+  std::uint64_t seconds = 0;
+};
+
+struct BudgetUse {
+  double percent = 0;
+  double used_percent = 0;
+};
+
+struct Notes {
+  const ProcessFacts* process = nullptr;
+  std::uint64_t updated_ns = 0;
+  bool ended_in_order = false;
+  unsigned context = 0;
+  unsigned device = 0;
+  std::string device_name;
+  std::string device_uuid;
+  std::vector<CounterNote> counters;
+  std::vector<std::string> slowing_columns;
+  std::uint64_t rows = 0;
+  std::uint64_t counted = 0;
+  Tally<Uncounted> uncounted;
+  Tally<Lost> lost;
+  Tally<Absent> absent;
+  std::map<const SideTable*, std::uint64_t> lost_lines;
+  std::optional<BudgetUse> budget;
+  std::optional<std::string> cut_off;
+  std::optional<UnfinishedLaunch> unfinished;
+  std::vector<std::string> messages;
+};
+
+std::string format_notes(const Notes& notes);
+
+/// "no_times: 3, queue_full: 12".
+std::string describe_losses(const Tally<Lost>& lost);
+
+/// "2026-12-25T11:00:00Z".
+std::string format_time(std::uint64_t unix_ns);
+
+/// With two decimals, whatever the locale.
+std::string format_percent(double percent);
+
+/// What earlier notes say of their writer. Its texts are as `yaml_quote` gives them.
+struct EarlierOwner {
+  Owner quoted;
+  std::uint64_t updated_ns = 0;
+  bool ended_in_order = false;
+};
+
+/// Nothing if the text is not a notes file.
+std::optional<EarlierOwner> read_earlier_owner(std::string_view notes);
+
+}  // namespace cuprofile

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The files beside a log. The shim writes, keeps and removes them, and the command finds and reads them, from
+// this list alone. docs/log-format.md explains the columns.
+namespace cuprofile {
+
+inline constexpr std::string_view notes_suffix = ".yaml";
+
+/// CSV without quoting, under one header line. Text cells go through `escape_cell`.
+struct SideTable {
+  enum class Scope : std::uint8_t {
+    log,      ///< Each log has its own.
+    process,  ///< It lies beside the process's first log.
+  };
+
+  std::string_view suffix;   ///< Added to the log's name.
+  std::string_view columns;  ///< The header line, up to any columns of counters.
+  Scope scope;
+  std::string_view lost_key;  ///< The key of the notes that counts its lost lines; empty if it loses none.
+  std::string_view lines;     ///< What its lines are, for messages.
+};
+
+inline constexpr SideTable source_lines_table{".lines.csv", "method,file,line,function,address",
+                                              SideTable::Scope::log, "", "source lines"};
+inline constexpr SideTable api_calls_table{".api.csv", "start,duration,thread,name",
+                                           SideTable::Scope::process, "lost_api_calls", "API calls"};
+inline constexpr SideTable nvtx_ranges_table{
+    ".nvtx.csv", "start,duration,thread,depth,rows,gputime,slowedrows,slowedgputime,name",
+    SideTable::Scope::process, "lost_nvtx_ranges", "NVTX ranges"};
+
+inline constexpr std::array side_tables{&source_lines_table, &api_calls_table, &nvtx_ranges_table};
+
+/// Those of the notes and of every side table.
+inline std::vector<std::string_view> suffixes_beside_a_log() {
+  std::vector<std::string_view> suffixes{notes_suffix};
+  for (const SideTable* table : side_tables) suffixes.push_back(table->suffix);
+  return suffixes;
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/format/columns.hpp"
+#include "common/settings/values.hpp"
+
+namespace cuprofile {
+
+/// A config entry and where it stands.
+struct Entry {
+  std::string text;
+  std::string origin;     ///< `file:line`.
+  std::size_t order = 0;  ///< Among all entries.
+};
+
+/// An entry that gets no column and has no effect.
+struct Rejection {
+  enum class Cause : std::uint8_t {
+    invalid,   ///< No such entry, or a bad argument.
+    conflict,  ///< A counter that cannot join the earlier ones.
+    device,    ///< A counter that this process cannot have on this GPU.
+  };
+
+  Entry entry;
+  Cause cause = Cause::invalid;
+  std::string reason;
+
+  /// The old driver's line for the top of the log.
+  std::string warning() const;
+  /// The line for stderr.
+  std::string message() const;
+};
+
+/// What the config file and CUPROFILE_OPTIONS say. docs/config.md describes each entry.
+struct Config {
+  ColumnSet columns;
+  std::vector<Entry> counters;  ///< In lower case, without repeats.
+  std::vector<Rejection> rejections;
+  std::size_t rejections_omitted = 0;  ///< Beyond the first hundred: the file is probably no config.
+  std::size_t entries = 0;
+
+  std::optional<Format> format;
+  std::optional<bool> strict;
+  bool enable_on_start = true;
+  bool rank_suffix = true;
+  std::optional<std::uint64_t> max_log_size = std::uint64_t{2} << 30;
+  std::optional<NumberSet> ranks;
+  std::optional<NumberSet> devices;
+
+  std::size_t counter_limit = 4;
+  std::optional<NumberSet> counter_ranks;
+  std::vector<Pattern> counter_kernels;
+  std::vector<Pattern> skip_kernels;
+  bool count_communication = false;
+  std::optional<std::uint64_t> counter_sample;
+  std::optional<double> counter_budget_percent;
+  std::optional<std::uint64_t> counter_memory = std::uint64_t{256} << 20;
+
+  bool source_lines = false;
+  bool api_trace = false;
+  bool nvtx = false;
+};
+
+/// Applies the entries of `text`, which is UTF-8 with `\n` line ends. `source` names it in messages.
+void parse_config(std::string_view text, std::string_view source, Config& config);
+
+/// Every entry's name, counters apart.
+std::vector<std::string_view> option_names();
+
+}  // namespace cuprofile

@@ -1,0 +1,100 @@
+#include "common/settings/config_options.hpp"
+
+#include <stdexcept>
+
+#include "common/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+using Argument = ConfigOption::Argument;
+
+template <class Value>
+Value require(std::optional<Value> value, std::string_view expected) {
+  if (!value) throw std::invalid_argument(concat("it takes ", expected));
+  return *std::move(value);
+}
+
+template <auto Member>
+void set_switch(Config& config, std::string_view text) {
+  config.*Member = require(parse_switch(text), "0 or 1");
+}
+
+template <auto Member>
+void set_numbers(Config& config, std::string_view text) {
+  config.*Member = require(NumberSet::parse(text), "a list such as 0,4-7");
+}
+
+template <auto Member>
+void set_count(Config& config, std::string_view text) {
+  const std::optional<std::uint32_t> count = parse_number<std::uint32_t>(text);
+  config.*Member = require(count == 0U ? std::nullopt : count, "a whole number from 1");
+}
+
+template <auto Member>
+void add_pattern(Config& config, std::string_view text) {
+  constexpr std::size_t most_patterns = 256;
+  if ((config.*Member).size() == most_patterns)
+    throw std::invalid_argument("there are too many of these lines");
+  try {
+    (config.*Member).emplace_back(std::string(text));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(concat("it takes a POSIX extended regular expression: ", error.what()));
+  }
+}
+
+void set_format(Config& config, std::string_view text) {
+  const std::string name = to_lower(text);
+  if (name != "csv" && name != "kvp") throw std::invalid_argument("it takes CSV or KVP");
+  config.format = name == "csv" ? Format::csv : Format::kvp;
+}
+
+template <auto Member>
+void set_size_limit(Config& config, std::string_view text) {
+  if (equal_ignoring_case(text, "off")) {
+    (config.*Member).reset();
+  } else {
+    config.*Member = require(parse_size(text), "a size such as 500M or 10G, or off");
+  }
+}
+
+void set_budget(Config& config, std::string_view text) {
+  if (text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
+  const std::optional<double> percent = parse_number<double>(text);
+  const bool in_range = percent && *percent > 0 && *percent <= 100;
+  config.counter_budget_percent =
+      require(in_range ? percent : std::nullopt, "a percentage above 0, up to 100");
+}
+
+void accept(Config& /*config*/, std::string_view /*text*/) {}
+
+constexpr ConfigOption option_table[] = {
+    {"profilelogformat", Argument::rest_of_line, set_format},
+    {"enableonstart", Argument::rest_of_line, set_switch<&Config::enable_on_start>},
+    // The first two are always on, and the third was OpenCL's.
+    {"countermodeaggregate", Argument::none, accept},
+    {"conckerneltrace", Argument::none, accept},
+    {"localblocksize", Argument::none, accept},
+    {"strict", Argument::optional_switch, set_switch<&Config::strict>},
+    {"ranksuffix", Argument::rest_of_line, set_switch<&Config::rank_suffix>},
+    {"maxlogsize", Argument::rest_of_line, set_size_limit<&Config::max_log_size>},
+    {"ranks", Argument::rest_of_line, set_numbers<&Config::ranks>},
+    {"devices", Argument::rest_of_line, set_numbers<&Config::devices>},
+    {"counterlimit", Argument::rest_of_line, set_count<&Config::counter_limit>},
+    {"counterranks", Argument::rest_of_line, set_numbers<&Config::counter_ranks>},
+    {"counterkernels", Argument::rest_of_line, add_pattern<&Config::counter_kernels>},
+    {"skipkernels", Argument::rest_of_line, add_pattern<&Config::skip_kernels>},
+    {"countercommunication", Argument::optional_switch, set_switch<&Config::count_communication>},
+    {"countersample", Argument::rest_of_line, set_count<&Config::counter_sample>},
+    {"counterbudget", Argument::rest_of_line, set_budget},
+    {"countermemory", Argument::rest_of_line, set_size_limit<&Config::counter_memory>},
+    {"sourcelines", Argument::optional_switch, set_switch<&Config::source_lines>},
+    {"apitrace", Argument::optional_switch, set_switch<&Config::api_trace>},
+    {"nvtx", Argument::optional_switch, set_switch<&Config::nvtx>},
+};
+
+}  // namespace
+
+std::span<const ConfigOption> config_options() { return option_table; }
+
+}  // namespace cuprofile

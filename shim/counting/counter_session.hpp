@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "common/settings/counter_plan.hpp"
+#include "shim/counting/evaluate.hpp"
+#include "shim/cupti/events.hpp"
+
+namespace cuprofile {
+
+struct Cupti;
+class HardwareEngine;
+class SassEngine;
+
+/// The counters of one context: the plan that its GPU allows, and the engines that follow it. One thread at a
+/// time may use a meter. After the constructor, failures throw `GpuError`.
+class CounterSession {
+ public:
+  /// What cannot be had is rejected in the plan. `may_reserve` allows taking the hardware counters now, to
+  /// learn whether another process holds them; that would break a stream capture.
+  CounterSession(const Cupti& cupti, const Config& config, ContextHandle context, unsigned device,
+                 bool may_reserve);
+  ~CounterSession();
+
+  const CounterPlan& plan() const { return plan_; }
+
+  bool instruments() const { return sass_ != nullptr; }
+
+  /// While it is on, every kernel of the context is instrumented, if the plan has SASS counters.
+  void switch_on();
+  void switch_off();
+
+  void before_launch();
+  void after_launch();
+
+  /// For the launch between the two, once it has finished.
+  Measurement collect(bool with_shares);
+  /// Instead of `collect`, if the launch failed.
+  void discard();
+
+  /// How many values the last `collect` had from SASS metrics; nothing if the plan has none.
+  std::optional<std::size_t> sass_records() const;
+
+  /// Gives the hardware counters back until the next launch. It comes before any call that ends a context.
+  void release_hardware();
+  /// While the context is being destroyed, when CUPTI cannot be called.
+  void abandon_hardware();
+
+ private:
+  std::function<std::unique_ptr<HardwareEngine>()> make_hardware_;
+  CounterPlan plan_;
+  std::unique_ptr<SassEngine> sass_;
+  std::unique_ptr<HardwareEngine> hardware_;
+  std::vector<SassSample> samples_;
+};
+
+/// A plan in which every counter that needs the GPU's help is refused for one reason.
+CounterPlan plan_without_engines(const Config& config, const std::string& reason);
+
+}  // namespace cuprofile

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/nvidia/library.hpp"
+#include "shim/counting/evaluate.hpp"
+
+namespace cuprofile {
+
+/// The metric's number on this chip, or nothing if the chip lacks it.
+std::optional<std::uint64_t> find_sass_metric(const Cupti& cupti, const std::string& chip,
+                                              const std::string& metric);
+
+/// Counts by instrumenting one context's kernels. It is on in one context at a time, and only while kernels
+/// are recorded serially: otherwise every value is 0.
+class SassEngine {
+ public:
+  /// `metrics` are numbers from `find_sass_metric`, in the plan's order.
+  SassEngine(const Cupti& cupti, CUcontext context, unsigned device, std::vector<std::uint64_t> metrics)
+      : cupti_(cupti), context_(context), device_(device), metrics_(std::move(metrics)) {}
+
+  void switch_on();
+  void switch_off();
+
+  /// Appends what has run since the last call, which must have finished.
+  void collect(std::vector<SassSample>& samples);
+
+  /// How many CUPTI gave in that call.
+  std::size_t records() const { return records_.size(); }
+
+ private:
+  void configure_device();
+
+  const Cupti& cupti_;
+  CUcontext context_;
+  unsigned device_;
+  std::vector<std::uint64_t> metrics_;
+  bool on_ = false;
+  std::vector<CUpti_SassMetrics_Data> records_;
+  std::vector<CUpti_SassMetrics_InstanceValue> values_;
+};
+
+}  // namespace cuprofile

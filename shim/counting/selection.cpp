@@ -1,0 +1,59 @@
+#include "shim/counting/selection.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "common/support/text.hpp"
+
+namespace cuprofile {
+namespace {
+
+/// The last is in the names of NVSHMEM's collectives.
+constexpr std::string_view communication_marks[] = {"nccl", "msccl", "nvshmem", "_on_stream_kernel"};
+
+bool any_matches(const std::vector<Pattern>& patterns, const std::string& name) {
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&name](const Pattern& pattern) { return pattern.found_in(name); });
+}
+
+}  // namespace
+
+Selection select_kernel(const std::string& name, const Config& config) {
+  Selection selection;
+  selection.communicates = std::any_of(std::begin(communication_marks), std::end(communication_marks),
+                                       [&name](std::string_view mark) { return contains(name, mark); });
+  if (!config.counter_kernels.empty() || !config.skip_kernels.empty()) {
+    const std::string readable = demangle(name);
+    const bool wanted = config.counter_kernels.empty() || any_matches(config.counter_kernels, readable);
+    if (!wanted || any_matches(config.skip_kernels, readable)) selection.excluded = Uncounted::filtered;
+  }
+  if (selection.communicates && !config.count_communication) selection.excluded = Uncounted::communication;
+  return selection;
+}
+
+std::string demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;  // A C name such as `f` would pass for a type.
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return readable ? readable.get() : name;
+}
+
+std::string line_that_skips(const std::string& name) {
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  constexpr std::size_t longest = 200;
+  std::string readable = demangle(name);
+  for (std::size_t at = 0; (at = readable.find(anonymous)) < readable.find('<');) {
+    readable.erase(0, at + anonymous.size());
+  }
+  // The function's own name, without return type, template arguments and parameters.
+  readable.resize(std::min({readable.find_first_of("<("), readable.size(), longest}));
+  readable.erase(0, readable.rfind(' ') + 1);
+  for (char& c : readable) {
+    if (!is_letter(c) && !is_digit(c) && c != '_' && c != ':') c = '.';
+  }
+  return "skipkernels " + (readable.empty() ? "." : readable);
+}
+
+}  // namespace cuprofile

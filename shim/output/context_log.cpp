@@ -1,0 +1,171 @@
+#include "shim/output/context_log.hpp"
+
+#include "common/support/text.hpp"
+#include "shim/output/ownership.hpp"
+
+namespace cuprofile {
+namespace {
+
+std::vector<CounterNote> describe_counters(const CounterPlan& plan) {
+  std::vector<CounterNote> notes;
+  for (const PlannedCounter& counter : plan.counters) {
+    const CounterInfo info = find_counter(counter.name).value_or(CounterInfo{});
+    notes.push_back({counter.name, std::string(info.source()), info.recipe()});
+  }
+  for (const Rejection& rejection : plan.rejections) {
+    notes.push_back({.name = rejection.entry.text, .missing = rejection.reason});
+  }
+  return notes;
+}
+
+void start_row(Row& row, const Work& work, Time run_start) {
+  row.method = work.record.method;
+  row.start_ns = work.record.start_ns;
+  row.end_ns = work.record.end_ns;
+  row.stream = work.record.stream;
+  row.timestamp_ns.reset();
+  row.cputime_ns.reset();
+  row.kernel.reset();
+  row.transfer.reset();
+  row.counters = {};
+  if (!work.has_call()) return;
+  row.timestamp_ns = to_ns(work.call.start - run_start);
+  row.cputime_ns = work.is_first_row ? to_ns(work.call.end - work.call.start) : 0;
+}
+
+void credit_ranges(const OpenRanges& ranges, const Row& row, bool slowed) {
+  const std::uint64_t gputime_ns = std::max<std::uint64_t>(row.end_ns - row.start_ns, 1);
+  for (const std::shared_ptr<Range>& range : ranges) {
+    RangeTotals& totals = range->totals;
+    ++(slowed ? totals.slowed_rows : totals.rows);
+    (slowed ? totals.slowed_gputime_ns : totals.gputime_ns) += gputime_ns;
+  }
+}
+
+}  // namespace
+
+ContextLog::ContextLog(const Run& run, Context& context, CounterPlan plan, std::shared_ptr<LineSink> sink,
+                       std::string path)
+    : run_(run),
+      context_(context),
+      plan_(std::move(plan)),
+      sink_(std::move(sink)),
+      path_(std::move(path)),
+      formatter_(run.settings.layout(plan_.names())),
+      values_(plan_.counters.size()) {
+  LogHeader header{{}, context.device.index, context.device.name, context.number};
+  for (const Rejection& rejection : all_rejections(run.settings.config, plan_)) {
+    header.warnings.push_back(rejection.warning());
+  }
+  header_ = format_header(header, formatter_.layout());
+  sink_->append(header_, "");
+  sink_->flush(false);
+
+  notes_.process = &run.facts;
+  notes_.context = context.number;
+  notes_.device = context.device.index;
+  notes_.device_name = context.device.name;
+  notes_.device_uuid = context.device.uuid;
+  notes_.counters = describe_counters(plan_);
+  notes_.slowing_columns = plan_.slowing_names();
+  if (path_.empty()) return;
+  notes_file_.emplace(notes_path(path_), run.messages);
+  if (run.settings.config.source_lines && !plan_.sass_metrics.empty())
+    line_counts_.emplace(plan_, run.sources);
+}
+
+const Measurement* ContextLog::measurement_of(const Work& work, Uncounted& reason) const {
+  const Call* call = work.has_call() ? &work.call : nullptr;
+  reason = work.record.in_graph ? Uncounted::graph : call != nullptr ? call->uncounted : Uncounted::error;
+  // A launch into another context's stream was not in the context that counted.
+  if (call == nullptr || !call->counts || call->context != &context_) return nullptr;
+  if (call->counts->state == Counts::State::disturbed) reason = Uncounted::not_alone;
+  // A log that a copy from another context opened has its columns from before the GPU was asked.
+  if (!plan_is_contexts_) plan_is_contexts_ = context_.plan.names() == plan_.names();
+  return call->counts->state == Counts::State::ready && *plan_is_contexts_ ? &call->counts->measurement
+                                                                           : nullptr;
+}
+
+bool ContextLog::was_slowed(const Work& work) const {
+  if (plan_.sass_metrics.empty() || !work.record.serialized) return false;
+  return !work.has_call() || work.call.context == &context_;
+}
+
+void ContextLog::write(const Work& work) {
+  const Record& record = work.record;
+  if (!record.has_times()) return count_lost(record.given_up ? Lost::no_record : Lost::no_times, 1);
+  Row& row = row_;
+  start_row(row, work, run_.start);
+
+  const Measurement* measurement = nullptr;
+  Uncounted reason = Uncounted::error;
+  if (const auto* shape = std::get_if<KernelShape>(&record.work)) {
+    row.kernel = *shape;
+    if (!values_.empty()) {
+      measurement = measurement_of(work, reason);
+      bool shows_slowing = false;
+      for (std::size_t c = 0; c < values_.size(); ++c) {
+        values_[c] = measurement != nullptr ? measurement->values[c] : CounterValue{};
+        shows_slowing = shows_slowing || (plan_.counters[c].slows() && values_[c] != CounterValue{});
+      }
+      // With empty cells its time would pass for the kernel's own.
+      if (was_slowed(work) && !shows_slowing) return count_lost(Lost::counting_failed, 1);
+      fill_launch_counters(plan_, *shape, values_);
+      row.counters = values_;
+    }
+  } else {
+    row.transfer = std::get<Transfer>(record.work);
+  }
+  if (sink_->append(header_, formatter_.format(row))) account_for(work, row, measurement, reason);
+}
+
+void ContextLog::account_for(const Work& work, const Row& row, const Measurement* measurement,
+                             Uncounted reason) {
+  if (!work.has_call()) ++notes_.absent[Absent::no_call];
+  if (work.call.ranges) credit_ranges(*work.call.ranges, row, was_slowed(work));
+  if (!row.kernel) return;
+  if (!row.kernel->occupancy_permille) ++notes_.absent[Absent::no_occupancy];
+  if (measurement != nullptr) {
+    ++notes_.counted;
+    notes_.absent[Absent::no_value] +=
+        static_cast<std::uint64_t>(std::count(values_.begin(), values_.end(), CounterValue{}));
+    if (line_counts_) line_counts_->add(row.method, measurement->shares);
+  } else if (plan_.measures()) {
+    ++notes_.uncounted[reason];
+  }
+}
+
+void ContextLog::flush(bool last) {
+  sink_->flush(last);
+  if (sink_->cut_off()) context_.takes_rows = false;
+}
+
+Tally<Lost> ContextLog::lost() const {
+  Tally<Lost> lost = lost_;
+  lost[Lost::queue_full] += context_.lost_to_full_queue;
+  if (notes_file_) lost += sink_->lost();
+  return lost;
+}
+
+void ContextLog::update_notes(Time now, bool last) {
+  if (!notes_file_) return;
+  notes_.ended_in_order = last;
+  notes_.rows = sink_->rows();
+  notes_.lost = lost();
+  if (sink_->cut_off()) notes_.cut_off = sink_->cut_off();
+  if (notes_.messages.size() != run_.messages.count()) notes_.messages = run_.messages.all();
+  if (!notes_file_->is_due(notes_, now)) return;
+  write_line_counts();
+  // Where the log itself cannot be written, that has been said, and the cause is the same.
+  notes_file_->write(notes_, now, !sink_->has_failed());
+}
+
+void ContextLog::write_line_counts() {
+  try {
+    if (line_counts_) replace_file(concat(path_, source_lines_table.suffix), line_counts_->format());
+  } catch (const FileError& error) {
+    run_.messages.say(error.what(), !sink_->has_failed());
+  }
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/format/row_format.hpp"
+#include "shim/output/line_counts.hpp"
+#include "shim/output/line_sink.hpp"
+#include "shim/output/notes_file.hpp"
+#include "shim/output/run.hpp"
+#include "shim/trace/joiner.hpp"
+
+namespace cuprofile {
+
+/// One context's log: turns its work into rows, and accounts for what gives none.
+class ContextLog {
+ public:
+  /// `path` is empty where the log has no notes. It writes the header.
+  ContextLog(const Run& run, Context& context, CounterPlan plan, std::shared_ptr<LineSink> sink,
+             std::string path);
+
+  void write(const Work& work);
+  void count_lost(Lost reason, std::uint64_t count) { lost_[reason] += count; }
+  void flush(bool last);
+
+  /// For the writer to add what it knows. The rest is filled in by `update_notes`.
+  Notes& notes() { return notes_; }
+
+  /// Writes them if they are due.
+  void update_notes(Time now, bool last);
+
+  /// What has not become a row. A stream's own losses are left out: several logs may share it.
+  Tally<Lost> lost() const;
+  bool has_notes() const { return notes_file_ && notes_file_->is_current(); }
+
+  Context& context() const { return context_; }
+  const std::string& path() const { return path_; }
+  const LineSink& sink() const { return *sink_; }
+
+ private:
+  /// Null if the launch was not counted; then `reason` says why.
+  const Measurement* measurement_of(const Work& work, Uncounted& reason) const;
+  bool was_slowed(const Work& work) const;
+  void account_for(const Work& work, const Row& row, const Measurement* measurement, Uncounted reason);
+  void write_line_counts();
+
+  const Run& run_;
+  Context& context_;
+  const CounterPlan plan_;
+  std::shared_ptr<LineSink> sink_;
+  std::string path_;
+  RowFormatter formatter_;
+  std::string header_;
+  std::vector<CounterValue> values_;
+  Row row_;  ///< Used again and again: clearing a new one costs more than filling it.
+  mutable std::optional<bool> plan_is_contexts_;
+
+  Notes notes_;
+  Tally<Lost> lost_;
+  std::optional<NotesFile> notes_file_;
+  std::optional<LineCounts> line_counts_;
+};
+
+}  // namespace cuprofile

@@ -1,0 +1,69 @@
+#include "shim/output/notes_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/support/file.hpp"
+
+namespace cuprofile {
+namespace {
+
+constexpr Duration heartbeat = 1min;
+constexpr Duration shortest_rest = 200ms;
+
+/// On a full disk no new file can be made, but the old one's block has room. Notes that were never written
+/// are not started this way: readers may see half of them.
+bool overwrite(const std::string& path, const std::string& text) {
+  const Descriptor file = open_file(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (!file) return false;
+  const auto size = static_cast<off_t>(text.size());
+  // Growing it comes first, with blank lines, so that a failure leaves the old notes whole.
+  const off_t old_size = lseek(file.get(), 0, SEEK_END);
+  if (old_size < 0) return false;
+  const std::string padding(static_cast<std::size_t>(std::max<off_t>(size - old_size, 0)), '\n');
+  return write_fully(file.get(), padding) == padding.size() && lseek(file.get(), 0, SEEK_SET) == 0 &&
+         write_fully(file.get(), text) == text.size() && ftruncate(file.get(), size) == 0;
+}
+
+}  // namespace
+
+NotesFile::State NotesFile::state_of(const Notes& notes) {
+  return {notes.lost.reasons(), notes.messages.size(), notes.cut_off.has_value()};
+}
+
+std::string NotesFile::unfinished_of(const Notes& notes) {
+  return notes.unfinished ? notes.unfinished->method : "";
+}
+
+bool NotesFile::is_due(const Notes& notes, Time now) const {
+  if (!written_ || notes.ended_in_order) return true;
+  const Duration rest = now - *written_;
+  if (rest < shortest_rest) return false;
+  return rest >= heartbeat || state_of(notes) != state_ ||
+         (unfinished_of(notes) != unfinished_ && rest >= rest_after_unfinished_);
+}
+
+void NotesFile::write(Notes& notes, Time now, bool aloud) {
+  notes.updated_ns = unix_ns();
+  const std::string text = format_notes(notes);
+  // A job of long kernels changes its unfinished launch all the time.
+  if (notes.unfinished && unfinished_of(notes) != unfinished_) {
+    rest_after_unfinished_ = std::clamp<Duration>(2 * rest_after_unfinished_, shortest_rest, heartbeat);
+  }
+  unfinished_ = unfinished_of(notes);
+  state_ = state_of(notes);
+  written_ = now;
+  try {
+    replace_file(path_, text);
+    is_current_ = exists_ = true;
+  } catch (const FileError& error) {
+    is_current_ = exists_ && overwrite(path_, text);
+    if (!is_current_)
+      messages_.say(std::string(error.what()) + "; the log goes on, and its notes may be missing or old",
+                    aloud);
+  }
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <tuple>
+
+#include "common/format/notes.hpp"
+#include "common/support/clock.hpp"
+#include "shim/support/messages.hpp"
+
+namespace cuprofile {
+
+/// Keeps a log's notes on disk, with few writes: a thousand ranks share one metadata server.
+class NotesFile {
+ public:
+  NotesFile(std::string path, Messages& messages) : path_(std::move(path)), messages_(messages) {}
+
+  /// At first, at the end, when their state has changed, and otherwise once a minute.
+  bool is_due(const Notes& notes, Time now) const;
+
+  /// A failure becomes a message, on stderr too if `aloud`.
+  void write(Notes& notes, Time now, bool aloud);
+
+  /// Whether the last write succeeded.
+  bool is_current() const { return is_current_; }
+
+ private:
+  /// Reasons for loss, messages, and whether it is cut off.
+  using State = std::tuple<std::size_t, std::size_t, bool>;
+
+  static State state_of(const Notes& notes);
+  static std::string unfinished_of(const Notes& notes);
+
+  std::string path_;
+  Messages& messages_;
+  std::optional<Time> written_;
+  bool exists_ = false;
+  bool is_current_ = false;
+  State state_;
+  std::string unfinished_;
+  Duration rest_after_unfinished_{};
+};
+
+}  // namespace cuprofile

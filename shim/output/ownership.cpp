@@ -1,0 +1,129 @@
+#include "shim/output/ownership.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <thread>
+
+#include "common/support/clock.hpp"
+#include "common/support/path_kind.hpp"
+#include "common/support/text.hpp"
+#include "shim/output/earlier_log.hpp"
+#include "shim/support/held_file.hpp"
+
+namespace cuprofile {
+namespace {
+
+using Obstacle = std::optional<std::string>;
+
+/// Creating a file exclusively is the one lock that holds on every file system. False if another process kept
+/// its turn for too long.
+bool take_turn(Claim& claim) {
+  constexpr Duration patience = 2s;
+  constexpr Duration abandoned_after = 3min;
+  const std::string path = claim.path + ".claim";
+  for (const Time deadline = Clock::now() + patience; Clock::now() < deadline;) {
+    if (open_file(path, O_WRONLY | O_CREAT | O_EXCL)) {
+      claim.turn = std::shared_ptr<void>(nullptr, [path](void*) { unlink(path.c_str()); });
+      return true;
+    }
+    // In a directory that cannot be written, a log that was created beforehand has only its lock.
+    if (errno != EEXIST) return true;
+    struct stat status {};
+    if (lstat(path.c_str(), &status) == 0 &&
+        to_ns(std::chrono::seconds(status.st_mtime) + abandoned_after) < unix_ns()) {
+      unlink(path.c_str());
+    }
+    std::this_thread::sleep_for(5ms);
+  }
+  return false;
+}
+
+/// False only if another process is known to hold it.
+bool take_lock(int fd) {
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  lock.l_whence = SEEK_SET;
+  return fcntl(fd, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+void remove_side_files(const std::string& path) {
+  for (const SideTable* table : side_tables) unlink(concat(path, table->suffix).c_str());
+}
+
+/// Where the application prints into the same file, both must use one offset, and its lines must stay.
+bool share_with_application(Claim& claim) {
+  const std::optional<FileId> log = FileId::of(claim.file.get());
+  for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {
+    if (!log || FileId::of(fd) != log) continue;
+    claim.file = Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    claim.is_stderr = fd == STDERR_FILENO;
+    return true;
+  }
+  return false;
+}
+
+/// The file is emptied in place and never replaced: scripts create or open it beforehand.
+Obstacle take_over(Claim& claim, const Owner& self) {
+  if (!take_turn(claim)) return concat("is being claimed by another process (see ", claim.path, ".claim)");
+  const int link_flag = link_flag_for(claim.path);
+  claim.file = open_file(claim.path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | link_flag);
+  if (!claim.file && errno == ELOOP && link_flag != 0)
+    return "is a link in a directory that others can write";
+  if (!claim.file && errno == ENXIO) return "is no regular file";
+  struct stat status {};
+  if (!claim.file || fstat(claim.file.get(), &status) != 0) throw FileError("open the log", claim.path);
+  if (!S_ISREG(status.st_mode)) return "is no regular file";
+  const bool is_empty = status.st_size == 0;
+  if (link_flag != 0 && (status.st_nlink > 1 || (status.st_uid != geteuid() && !is_empty))) {
+    return "is a link, or another user's file, in a directory that others can write";
+  }
+  if (!take_lock(claim.file.get())) return "is locked by a running process";
+
+  const Verdict verdict = judge_earlier_log(claim.path, is_empty, self, unix_ns());
+  if (verdict.leave_alone) return verdict.leave_alone;
+  if (!share_with_application(claim)) {
+    try {
+      if (verdict.ended_early) keep_as_previous(claim.path);
+      if (!is_empty && ftruncate(claim.file.get(), 0) != 0) throw FileError("empty", claim.path);
+    } catch (const FileError& error) {
+      return concat("could not be put aside (", error.what(), ")");
+    }
+  }
+  remove_side_files(claim.path);
+  return std::nullopt;
+}
+
+Claim create_own(const LogPath& wanted, const Owner& self) {
+  constexpr int most_tries = 1000;
+  std::string host = self.host;
+  std::replace(host.begin(), host.end(), '/', '_');
+  Claim claim;
+  // Containers and reboots give the same process id to several processes.
+  for (int attempt = 1; attempt <= most_tries; ++attempt) {
+    claim.path = concat(wanted.stem, ".", host, ".pid", self.pid, attempt > 1 ? concat("-", attempt) : "",
+                        wanted.extension);
+    claim.file = open_file(claim.path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+    if (claim.file || errno != EEXIST) break;
+  }
+  if (!claim.file) throw FileError("create the log", claim.path);
+  take_lock(claim.file.get());
+  return claim;
+}
+
+}  // namespace
+
+Claim claim_log(const LogPath& wanted, const Owner& self) {
+  Claim claim{wanted.text()};
+  create_directories(directory_of(claim.path));
+  const Obstacle obstacle = take_over(claim, self);
+  if (!obstacle) return claim;
+  claim.file = Descriptor();  // Its lock goes before the turn does.
+  Claim own = create_own(wanted, self);
+  own.explanation = concat(claim.path, " ", *obstacle, ", so this process writes ", own.path);
+  return own;
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/format/notes.hpp"
+#include "common/settings/log_name.hpp"
+#include "common/support/file.hpp"
+
+// No file ever has two writers, and no process erases its own job's data.
+namespace cuprofile {
+
+/// An empty log that is this process's alone. Until the claim is destroyed, other processes wait before they
+/// judge the log: write its notes first.
+struct Claim {
+  std::string path;
+  Descriptor file;
+  bool is_stderr = false;
+  std::optional<std::string> explanation;  ///< Why `path` is not the one that was asked for.
+  std::shared_ptr<void> turn;
+};
+
+/// Takes the wanted name if that harms nobody, and otherwise a name with this host and process in it. Throws
+/// `FileError`.
+Claim claim_log(const LogPath& wanted, const Owner& self);
+
+}  // namespace cuprofile

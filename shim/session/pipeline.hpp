@@ -1,0 +1,58 @@
+#pragma once
+
+#include "shim/counting/launch_serializer.hpp"
+#include "shim/output/writer.hpp"
+#include "shim/support/worker.hpp"
+#include "shim/trace/flusher.hpp"
+
+namespace cuprofile {
+
+/// The way from CUPTI to the disk, and the two threads that work it. It is never destroyed.
+///
+///     application's threads -> CallQueue --------------+
+///     CUPTI -> Flusher (thread) -> RecordQueue -> Writer (thread) -> logs
+class Pipeline {
+ public:
+  /// `gate` is null without counters.
+  Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tracer& tracer, FairMutex& flushes,
+           LaunchSerializer* gate);
+
+  /// Throws if the threads cannot be started.
+  void start();
+
+  CallQueue& calls() { return calls_; }
+  void wake_writer() { writing_.wake(); }
+
+  /// Brings all finished work to disk. False if that took until `deadline`.
+  bool catch_up(Time deadline);
+
+  /// The first half of that, if CUPTI holds any record.
+  void collect_now(Time deadline);
+
+  /// A kernel has faulted, so exit need not wait long for its record.
+  void expect_no_more_work() { has_faulted_ = true; }
+
+  /// At exit: waits a little for running kernels, and ends the logs. Afterwards the threads leave CUPTI
+  /// alone, which is about to be torn down, unless this is called again.
+  void finish();
+
+ private:
+  void collect(bool escorted);
+  Writer::Status status() const;
+
+  const Run& run_;
+  RecordQueue& records_;
+  Tracer& tracer_;
+  LaunchSerializer* gate_;
+  CallQueue calls_;
+  Flusher collector_;
+  Writer writer_;
+  Worker collecting_;
+  Worker writing_;
+  std::atomic<bool> gate_is_closed_{false};
+  std::atomic<bool> has_faulted_{false};
+  std::optional<Time> exit_deadline_;
+  mutable std::optional<std::string> cut_off_;
+};
+
+}  // namespace cuprofile

@@ -1,0 +1,269 @@
+#include "shim/session/session.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "common/support/process.hpp"
+#include "common/support/text.hpp"
+#include "shim/session/announcements.hpp"
+#include "shim/support/per_thread.hpp"
+
+namespace cuprofile {
+namespace {
+
+// Pool workers leave by `_exit`, often straight after their first results. So a process's first few waits for
+// the GPU also wait for the writer, which takes about half a millisecond.
+constexpr int early_saves = 32;
+constexpr Duration patience_for_save = 500ms;
+
+/// These give no row. They are watched only with counters, to keep them from the shim's own calls of CUPTI.
+bool is_only_shielded(CallKind kind) { return kind == CallKind::code || kind == CallKind::set_up; }
+
+ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int driver_version) {
+  const pid_t pid = getpid();
+  const Launcher& launcher = settings.launcher;
+  const std::optional<NumberSet>& ranks = settings.config.ranks;
+  return {.owner = {identify_run(launcher, process_environment), launcher.job, launcher.restart, host_name(),
+                    pid, inspect_process(pid).value_or(ProcessInfo{}).started},
+          .launcher = launcher.name,
+          .rank = launcher.rank,
+          .world_size = launcher.world_size,
+          .profiled_ranks = ranks ? std::optional(ranks->text()) : std::nullopt,
+          .command = command_line(pid),
+          .started_ns = unix_ns(),
+          .driver_version = driver_version,
+          .cupti_version = cupti.version,
+          .cupti_path = cupti.path};
+}
+
+}  // namespace
+
+struct Session::Thread {
+  std::shared_ptr<CallQueue::Lane> lane;
+  KernelCache kernels;
+  Context* last_context = nullptr;
+
+  bool in_call = false;
+  bool captured = false;
+  Call call;
+  LaunchSerializer::LaunchGuard ticket;
+
+  LaunchSerializer::InFlightCall loading;
+  FlushFence::CallPass pass;
+  std::uint32_t passed_call = 0;
+
+  void shield(const DriverCall& driver_call, LaunchSerializer& gate) {
+    if (pass) return;
+    if (driver_call.kind == CallKind::code) loading = gate.enter_for_code();
+    pass = gate.flush_fence().begin_call();
+    passed_call = driver_call.correlation;
+  }
+};
+
+bool Session::counts_with(const Settings& settings) {
+  return plan_counters(settings.config).measures() && settings.counts_on_this_rank();
+}
+
+Session::Session(Settings settings, Messages& messages, FoundCupti cupti, int driver_version,
+                 void (*on_late_work)())
+    : settings_(std::move(settings)),
+      messages_(messages),
+      cupti_(std::move(cupti)),
+      facts_(gather_facts(settings_, cupti_, driver_version)),
+      sources_(*cupti_.functions),
+      run_{settings_, messages, facts_, sources_, Clock::now(), working_directory()},
+      configured_plan_(plan_counters(settings_.config)),
+      contexts_(settings_.config.devices),
+      records_(kernels_, contexts_, [this] { pipeline_.wake_writer(); }),
+      tracer_(*cupti_.functions, *this, records_),
+      gate_(counts_with(settings_)
+                ? std::make_unique<LaunchSerializer>(settings_, *cupti_.functions, tracer_, flushes_,
+                                                     records_.received(), messages, run_.start)
+                : nullptr),
+      pipeline_(run_, contexts_, records_, tracer_, flushes_, gate_.get()),
+      paused_(!settings_.config.enable_on_start),
+      saves_left_(early_saves),
+      on_late_work_(on_late_work) {}
+
+void Session::start() {
+  const bool counts = gate_ != nullptr;
+  tracer_.start({counts, counts && settings_.config.source_lines, settings_.config.api_trace});
+  try {
+    pipeline_.start();
+  } catch (const std::exception&) {
+    tracer_.abandon();
+    throw;
+  }
+}
+
+void Session::finish() {
+  // However this ends: threads that are held must not wait for good.
+  const std::unique_ptr<ExitHold, decltype([](ExitHold* hold) { hold->start_countdown(); })> held(
+      &exit_hold_);
+  exiting_thread_ = &PerThread<Thread>::get();
+  if (settings_.config.nvtx) {
+    NvtxRanges::instance().end_all_of_this_thread();
+    if (!NvtxRanges::instance().has_seen_ranges()) announce_no_ranges(settings_, messages_);
+  }
+  pipeline_.finish();
+  finished_ = true;
+}
+
+FairMutex::Lock Session::hold_flushes() { return flushes_.take(200ms); }
+
+void Session::context_created(ContextHandle handle, std::uint32_t id, const DeviceInfo& device) {
+  contexts_.add(id, handle, device);
+}
+
+void Session::context_ending(ContextHandle handle) {
+  Context* context = contexts_.find_live(handle);
+  if (context == nullptr) return;
+  const Thread* thread = PerThread<Thread>::find();
+  if (gate_) gate_->context_ending(*context, thread != nullptr ? &thread->ticket : nullptr);
+  context->destroyed = true;
+}
+
+void Session::call_begins(const DriverCall& driver_call) {
+  Thread& thread = PerThread<Thread>::get();
+  const CallKind kind = driver_call.kind;
+  if (thread.in_call || kind == CallKind::synchronize) return;
+  if (is_only_shielded(kind)) return thread.shield(driver_call, *gate_);
+  if (gives_work(kind) && is_left_behind(thread)) {
+    messages_.say("other threads went on launching while the process exited; that work has no rows", false);
+    exit_hold_.wait();
+  }
+  if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
+
+  Call& call = thread.call;
+  call = {.kind = kind, .uncounted = Uncounted::filtered, .correlation = driver_call.correlation};
+  call.context = context_of(thread, driver_call.context_id);
+  if (call.context != nullptr && !call.context->working &&
+      (gives_work(kind) || kind == CallKind::begin_capture)) {
+    begin_work_in(*call.context);
+  }
+  Kernel* kernel = nullptr;
+  if (kind == CallKind::kernel) {
+    kernel =
+        &thread.kernels.find(driver_call.kernel_name != nullptr ? driver_call.kernel_name : "", kernels_);
+    if (!kernel->launched.load(std::memory_order_relaxed)) kernel->launched = true;
+    call.kernel = kernel;
+  }
+  if (gives_work(kind)) {
+    call.muted = is_muted(thread, call.context);
+    if (settings_.config.nvtx) call.ranges = NvtxRanges::open_on_this_thread();
+  }
+  if (gate_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop) {
+    thread.ticket = gate_->enter(call, kernel);
+    call.uncounted = thread.ticket.uncounted;
+    if (kind == CallKind::transfer) thread.shield(driver_call, *gate_);
+  }
+  if (may_end_context(kind)) prepare_for_end_of_context(thread);
+  thread.in_call = true;
+  thread.captured = false;
+  call.start = Clock::now();  // After the gate: waiting there is not the call's own time.
+  if (gives_work(kind)) thread.lane->begin(call);
+}
+
+void Session::call_captured() {
+  if (Thread* thread = PerThread<Thread>::find()) thread->captured = true;
+}
+
+void Session::call_ends(const DriverCall& driver_call, CallResult result) {
+  Thread& thread = PerThread<Thread>::get();
+  const CallKind kind = driver_call.kind;
+  if (thread.pass && thread.passed_call == driver_call.correlation) {
+    thread.pass.reset();
+    thread.loading.reset();
+  }
+  if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
+  if (is_only_shielded(kind)) return;
+  if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
+  if (gate_ && !thread.in_call) escort_flush();
+  if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
+    save_rows_so_far();
+  }
+}
+
+void Session::end_call(Thread& thread, CallResult result) {
+  Call& call = thread.call;
+  call.end = Clock::now();
+  thread.in_call = false;
+  // Held until the call is in its lane, so that a counted launch's record cannot come first.
+  LaunchSerializer::LaunchGuard ticket = std::move(thread.ticket);
+  if (gate_) call.counts = gate_->leave(ticket, call.kind, result);
+  const bool counted = call.counts != nullptr;
+
+  const bool toggles = call.kind == CallKind::profiler_start || call.kind == CallKind::profiler_stop;
+  if (result != CallResult::succeeded || thread.captured || !(toggles || gives_work(call.kind))) {
+    call.ranges.reset();
+    return thread.lane->end_without_work();
+  }
+  if (toggles) paused_ = call.kind == CallKind::profiler_stop;
+  if (!toggles && !call.muted && !has_unsaved_work_.load(std::memory_order_relaxed)) has_unsaved_work_ = true;
+  const bool slowed = counted && !call.context->plan.sass_metrics.empty();
+  thread.lane->end(std::move(call));
+  ticket = {};
+
+  if (slowed && !slowing_said_ && !slowing_said_.exchange(true)) announce_slowing(settings_, messages_);
+  if (exiting_thread_.load(std::memory_order_relaxed) == &thread && std::exchange(finished_, false))
+    on_late_work_();
+}
+
+void Session::module_loaded(std::string_view cubin) { sources_.add_module(cubin); }
+
+void Session::trouble(const char* what) noexcept {
+  try {
+    messages_.say(concat("rows or cells may be missing: ", what));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is no memory even for that.
+  }
+}
+
+Context* Session::context_of(Thread& thread, std::uint32_t id) {
+  Context*& last = thread.last_context;
+  if (last == nullptr || last->id != id || last->destroyed) last = contexts_.find(id);
+  return last;
+}
+
+void Session::begin_work_in(Context& context) {
+  const std::lock_guard lock(preparing_);
+  if (context.working) return;
+  const bool can_count = gate_ && context.profiled && context.handle != nullptr && exiting_thread_ == nullptr;
+  context.plan = can_count ? gate_->prepare(context) : configured_plan_;
+  announce_refusals(context.plan, messages_);
+  context.worked_before = working_contexts_++;
+  context.working = true;
+  pipeline_.wake_writer();
+}
+
+bool Session::is_left_behind(const Thread& thread) const {
+  const Thread* exiting = exiting_thread_.load(std::memory_order_relaxed);
+  return exiting != nullptr && exiting != &thread;
+}
+
+bool Session::is_muted(const Thread& thread, const Context* context) const {
+  return is_left_behind(thread) || paused_.load(std::memory_order_relaxed) ||
+         (context != nullptr && !context->profiled);
+}
+
+// The times of serially recorded kernels go with their context, and a flush must not meet its teardown.
+void Session::prepare_for_end_of_context(Thread& thread) {
+  if (exiting_thread_ != nullptr) return;
+  pipeline_.collect_now(Clock::now() + patience_for_save);
+  thread.ticket.no_flush = flushes_.take(patience_for_save);
+}
+
+void Session::escort_flush() {
+  if (exiting_thread_ != nullptr || !gate_->flush_escort().take_duty()) return;
+  const Time began = Clock::now();
+  pipeline_.collect_now(began + patience_for_save);
+  gate_->flush_escort().add_cost(Clock::now() - began);
+}
+
+void Session::save_rows_so_far() {
+  if (saves_left_ <= 0 || exiting_thread_ != nullptr || !has_unsaved_work_.exchange(false)) return;
+  --saves_left_;
+  if (!pipeline_.catch_up(Clock::now() + patience_for_save)) saves_left_ = 0;
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "shim/counting/launch_sampler.hpp"
+#include "shim/counting/sass_memory_budget.hpp"
+#include "shim/counting/selection.hpp"
+
+namespace cuprofile {
+
+/// All kernels of one name. It lives as long as the process.
+struct Kernel {
+  std::string name;
+  std::string method;                 ///< The name as the log has it.
+  std::atomic<bool> launched{false};  ///< By the application, as against CUPTI.
+
+  // The rest belongs to the thread that has its turn at the gate.
+  std::optional<Selection> selection;
+  LaunchSampler::History history;
+  SassMemoryBudget::History patches;
+  bool impatient = false;  ///< It once waited in vain for earlier work, which may have been waiting for it.
+};
+
+/// For any thread.
+class KernelTable {
+ public:
+  Kernel& intern(std::string_view name);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string_view, std::unique_ptr<Kernel>> kernels_;
+};
+
+/// One thread's short cut to the table. CUPTI gives a kernel's name at the same address each time, but
+/// reuses the address once a module is unloaded, so the name is compared too.
+class KernelCache {
+ public:
+  Kernel& find(std::string_view name, KernelTable& table) {
+    constexpr std::uintptr_t golden_ratio = 0x9e3779b97f4a7c15;
+    Kernel*& slot = slots_[reinterpret_cast<std::uintptr_t>(name.data()) * golden_ratio >> 56];
+    if (slot == nullptr || slot->name != name) slot = &table.intern(name);
+    return *slot;
+  }
+
+ private:
+  std::array<Kernel*, 256> slots_{};
+};
+
+}  // namespace cuprofile
