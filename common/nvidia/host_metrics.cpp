@@ -21,12 +21,12 @@ std::string describe_missing(const std::string& chip, const std::string& metric,
 }  // namespace
 
 HostMetrics::HostMetrics(const Cupti& cupti, const std::string& chip) : cupti_(cupti), chip_(chip) {
-  CUpti_Profiler_Host_Initialize_Params params{CUpti_Profiler_Host_Initialize_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_Initialize_Params>();
   params.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
   params.pChipName = chip.c_str();
   cupti.host_initialize(&params);
   host_.reset(params.pHostObject, [&cupti](CUpti_Profiler_Host_Object* host) {
-    CUpti_Profiler_Host_Deinitialize_Params release{CUpti_Profiler_Host_Deinitialize_Params_STRUCT_SIZE};
+    auto release = cupti_params<CUpti_Profiler_Host_Deinitialize_Params>();
     release.pHostObject = host;
     cupti.host_deinitialize.attempt(&release);
   });
@@ -51,7 +51,7 @@ std::vector<std::string> HostMetrics::known_metrics() const {
   for (const auto& [type, suffix] :
        {std::pair{CUPTI_METRIC_TYPE_COUNTER, ".sum"}, std::pair{CUPTI_METRIC_TYPE_RATIO, ".ratio"},
         std::pair{CUPTI_METRIC_TYPE_THROUGHPUT, ".avg.pct_of_peak_sustained_elapsed"}}) {
-    CUpti_Profiler_Host_GetBaseMetrics_Params params{CUpti_Profiler_Host_GetBaseMetrics_Params_STRUCT_SIZE};
+    auto params = cupti_params<CUpti_Profiler_Host_GetBaseMetrics_Params>();
     params.pHostObject = host_.get();
     params.metricType = type;
     if (cupti_.host_base_metrics.attempt(&params) != CUPTI_SUCCESS) return {};
@@ -68,7 +68,7 @@ std::vector<std::string> HostMetrics::known_metrics() const {
 
 bool HostMetrics::try_to_add() const {
   std::vector<const char*> list = names();
-  CUpti_Profiler_Host_ConfigAddMetrics_Params params{CUpti_Profiler_Host_ConfigAddMetrics_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_ConfigAddMetrics_Params>();
   params.pHostObject = host_.get();
   params.ppMetricNames = list.data();
   params.numMetrics = list.size();
@@ -80,12 +80,11 @@ bool HostMetrics::try_to_add() const {
 }
 
 std::vector<std::uint8_t> HostMetrics::config_image() const {
-  CUpti_Profiler_Host_GetConfigImageSize_Params size{
-      CUpti_Profiler_Host_GetConfigImageSize_Params_STRUCT_SIZE};
+  auto size = cupti_params<CUpti_Profiler_Host_GetConfigImageSize_Params>();
   size.pHostObject = host_.get();
   cupti_.host_config_size(&size);
   std::vector<std::uint8_t> image(size.configImageSize);
-  CUpti_Profiler_Host_GetConfigImage_Params params{CUpti_Profiler_Host_GetConfigImage_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_GetConfigImage_Params>();
   params.pHostObject = host_.get();
   params.configImageSize = image.size();
   params.pConfigImage = image.data();
@@ -95,7 +94,7 @@ std::vector<std::uint8_t> HostMetrics::config_image() const {
 
 std::size_t HostMetrics::passes() const {
   std::vector<std::uint8_t> image = config_image();
-  CUpti_Profiler_Host_GetNumOfPasses_Params params{CUpti_Profiler_Host_GetNumOfPasses_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_GetNumOfPasses_Params>();
   params.configImageSize = image.size();
   params.pConfigImage = image.data();
   cupti_.host_passes(&params);
@@ -105,8 +104,7 @@ std::size_t HostMetrics::passes() const {
 std::vector<double> HostMetrics::evaluate(std::span<const std::uint8_t> data) const {
   std::vector<const char*> list = names();
   std::vector<double> values(list.size());
-  CUpti_Profiler_Host_EvaluateToGpuValues_Params params{
-      CUpti_Profiler_Host_EvaluateToGpuValues_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_EvaluateToGpuValues_Params>();
   params.pHostObject = host_.get();
   params.pCounterDataImage = data.data();
   params.counterDataImageSize = data.size();
@@ -125,8 +123,7 @@ std::vector<const char*> HostMetrics::names() const {
 }
 
 std::vector<std::string> supported_chips(const Cupti& cupti) {
-  CUpti_Profiler_Host_GetSupportedChips_Params params{
-      CUpti_Profiler_Host_GetSupportedChips_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_Profiler_Host_GetSupportedChips_Params>();
   cupti.host_supported_chips(&params);
   return {params.ppChipNames, params.ppChipNames + params.numChips};
 }

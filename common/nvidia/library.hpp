@@ -1,14 +1,9 @@
 #pragma once
 
 #include <cupti.h>
-#include <cupti_pcsampling.h>
-#include <cupti_profiler_host.h>
-#include <cupti_profiler_target.h>
-#include <cupti_range_profiler.h>
-#include <cupti_sass_metrics.h>
-#include <cupti_target.h>
 
 #include "common/nvidia/function.hpp"
+#include "common/nvidia/params.hpp"
 
 namespace cuprofile {
 
