@@ -37,9 +37,11 @@ cuprofile_add_part(common
   settings/log_name.cpp
   settings/settings.cpp
   settings/values.cpp
+  support/demangle.cpp
   support/file.cpp
   support/path_kind.cpp
   support/process.cpp
+  support/wide_text.cpp
 )
 target_include_directories(cuprofile_common PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(cuprofile_common PUBLIC CUPROFILE_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,8 @@
 
 #include <map>
 
+#include "common/format/escape.hpp"
+#include "common/support/demangle.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -28,7 +30,8 @@ std::string ending_of(const Notes& notes) {
   std::string text = liveness == Liveness::running  ? "still running"
                      : liveness == Liveness::killed ? "ended early"
                                                     : "ended early, or still running";
-  if (!notes.unfinished_method.empty()) text += "; unfinished: " + demangle(notes.unfinished_method);
+  if (!notes.unfinished_method.empty())
+    text += "; unfinished: " + demangle(unescape_cell(notes.unfinished_method));
   return text;
 }
 

@@ -13,9 +13,6 @@
 
 namespace cuprofile::cli {
 
-/// A logged method as its author wrote it; one that is not mangled comes back unescaped.
-std::string demangle(std::string_view method);
-
 struct Name {
   std::string method;  ///< As logged.
   std::string text;    ///< As shown. It may hold any bytes: each output makes it safe in its own way.

@@ -23,7 +23,7 @@ constexpr unsigned most_threads = 64;
 bool can_split(const LogFile& log, bool places_rows) {
   if (log.pipe) return false;
   const LogReader reader(log);
-  return reader.plain() && (!places_rows || reader.block().has(Column::gpustarttimestamp));
+  return reader.seekable() && (!places_rows || reader.block().has(Column::gpustarttimestamp));
 }
 
 std::vector<Piece> plan_pieces(const Job& job, const ScanOptions& options, bool split) {

@@ -29,7 +29,7 @@ void run_export(const ExportOptions& options) {
   file.finish();
   if (options.output == "-") return;
   std::fprintf(stderr, "cuprofile: wrote %s to %s\n", count_of(rows, "row").c_str(),
-               terminal_text(options.output.string()).c_str());
+               printable(options.output.string()).c_str());
 }
 
 }  // namespace cuprofile::cli

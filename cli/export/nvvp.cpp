@@ -102,7 +102,7 @@ class NvvpWriter {
     const std::string name = block.exported ? block.device_name
                                             : fmt::format("{} (GPU {} of {})", block.device_name,
                                                           block.device.value_or(0), rank.with_host());
-    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", blocks_, terminal_text(name), blocks_ + 1));
+    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", blocks_, printable(name), blocks_ + 1));
     ++blocks_;
 
     std::vector<std::string> names = {"gpustarttimestamp", "method", "gputime", "streamid"};

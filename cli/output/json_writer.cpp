@@ -10,7 +10,7 @@ namespace cuprofile::cli {
 
 std::string json_string(std::string_view text) {
   std::string json = "\"";
-  for (const char c : terminal_text(text)) {
+  for (const char c : printable(text)) {
     if (c == '"' || c == '\\') json += '\\';
     if (c == '<') {
       json += "\\u003c";

@@ -52,7 +52,7 @@ class JsonWriter {
     key(name).value(content);
   }
 
-  /// As `terminal_text` gives it.
+  /// As `printable` gives it.
   void value(std::string_view text);
 
   /// With three decimals at most; null if it is not finite.

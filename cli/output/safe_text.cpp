@@ -1,12 +1,8 @@
 #include "cli/output/safe_text.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstdint>
 
 #include "common/support/text.hpp"
-#include "common/support/utf8.hpp"
 
 namespace cuprofile::cli {
 namespace {
@@ -14,22 +10,6 @@ namespace {
 constexpr std::string_view ellipsis = "...";
 
 bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0) == 0x80; }
-
-/// The length of the character that `text` begins with, if it is valid and harmless; else 0.
-std::size_t harmless_length(std::string_view text) {
-  const std::size_t before = text.size();
-  const std::uint32_t point = take_code_point(text);
-  const std::size_t length = before - text.size();
-  const auto within = [&](std::uint32_t first, std::uint32_t last) {
-    return first <= point && point <= last;
-  };
-  if (length == 1) return within(0x20, 0x7e) ? 1 : 0;
-  const std::uint32_t least = length == 4   ? 0x10000
-                              : length == 3 ? 0x800
-                                            : 0xa0;  // Below 0xa0: control codes.
-  const bool reorders = within(0x2028, 0x202e) || within(0x2066, 0x2069);
-  return point >= least && !reorders ? length : 0;
-}
 
 /// With `...` for all that lies within more than `depth` pairs of the brackets.
 std::string collapse(std::string_view name, char open, char close, int depth) {
@@ -57,19 +37,8 @@ std::string without_namespaces(std::string_view name) {
 
 }  // namespace
 
-std::string terminal_text(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const std::size_t length = harmless_length(text);
-    safe += text.substr(0, length);
-    if (length == 0) safe += fmt::format("%{:02X}", static_cast<unsigned char>(text[0]));
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return safe;
-}
-
 std::string csv_cell(std::string_view text) {
-  std::string safe = terminal_text(text);
+  std::string safe = printable(text);
   const std::size_t first = safe.find_first_not_of(' ');
   if (first != std::string::npos && std::string_view("=+-@").find(safe[first]) != std::string_view::npos)
     safe.insert(0, "'");

@@ -23,8 +23,8 @@ Table::Table(const std::vector<std::string>& headings, const std::string& name_h
 
 void Table::add(std::vector<std::string> cells, const std::string& name) {
   cells.resize(flush_left_.size());
-  for (std::string& cell : cells) cell = terminal_text(cell);
-  rows_.push_back({std::move(cells), terminal_text(name)});
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back({std::move(cells), printable(name)});
 }
 
 std::size_t Table::keep_first(std::size_t count) {

@@ -28,7 +28,7 @@ std::size_t height_for(FILE* out) { return size_of(out).ws_row; }
 
 std::string wrap(const std::string& first, std::string_view text, std::size_t width) {
   constexpr std::size_t longest_readable_line = 100;
-  const std::string safe = terminal_text(text);
+  const std::string safe = printable(text);
   std::string lines = first;
   std::size_t column = first.size();
   for (const std::string_view word : split(safe, " ")) {
@@ -49,7 +49,7 @@ std::string section(const std::string& heading, const Table& table, std::size_t 
 
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings)
-    std::fprintf(stderr, "cuprofile: warning: %s\n", terminal_text(warning).c_str());
+    std::fprintf(stderr, "cuprofile: warning: %s\n", printable(warning).c_str());
 }
 
 }  // namespace cuprofile::cli

@@ -2,88 +2,103 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cerrno>
-#include <system_error>
+#include <optional>
 
 #include "cli/reader/input_error.hpp"
+#include "common/support/file.hpp"
+#include "common/support/text.hpp"
+#include "common/support/wide_text.hpp"
 
 namespace cuprofile::cli {
 namespace {
 
-std::string last_error() { return std::generic_category().message(errno); }
-
-class FileSource : public ByteSource {
+/// `gzread` unpacks gzip, and passes any other file through.
+class FileText : public ByteSource {
  public:
-  FileSource(int descriptor, ByteCount* progress) : descriptor_(descriptor), progress_(progress) {}
-  ~FileSource() override { ::close(descriptor_); }
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
+  FileText(const std::filesystem::path& path, std::uint64_t offset, ByteCount* progress)
+      : progress_(progress), at_start_(offset == 0), position_(static_cast<z_off_t>(offset)) {
+    Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file) file_.reset(gzdopen(file.get(), "r"));
+    if (file_) file.release();
+    // Until `gzdirect` has seen that the file is not packed, `gzseek` would read all the way to the offset.
+    if (!file_ || (offset > 0 && gzdirect(file_.get()) == 1 && gzseek(file_.get(), position_, SEEK_SET) < 0))
+      throw InputError(concat(path.string(), ": ", error_text(errno)));
+  }
 
   std::size_t read(char* buffer, std::size_t size) override {
-    ssize_t got = 0;
-    while ((got = ::read(descriptor_, buffer, size)) < 0) {
-      if (errno != EINTR) throw InputError(last_error());
+    while (decoded_.empty()) {
+      const std::string_view bytes(buffer, read_unpacked(buffer, size));
+      if (std::exchange(at_start_, false)) {
+        if (const char* encoding = wide_encoding_of(bytes)) decoder_.emplace(encoding);
+      }
+      if (!decoder_ || bytes.empty()) return bytes.size();
+      decoded_ = decoder_->decode(bytes);
     }
-    if (progress_ != nullptr) *progress_ += got;
-    return got;
+    const std::size_t count = decoded_.copy(buffer, size);
+    decoded_.erase(0, count);
+    return count;
   }
 
+  bool seekable() const override { return !decoder_ && gzdirect(file_.get()) == 1; }
+  bool cut_short() const override { return cut_short_; }
+
  private:
-  int descriptor_;
+  std::size_t read_unpacked(char* buffer, std::size_t size) {
+    const int count = gzread(file_.get(), buffer, static_cast<unsigned>(size));
+    int status = Z_OK;
+    const std::string_view message = gzerror(file_.get(), &status);
+    if (count < 0) {
+      const std::string_view cause = trim(message.substr(message.rfind(':') + 1));  // After zlib's "<fd:3>:".
+      throw std::runtime_error(concat(status == Z_ERRNO ? "" : "damaged gzip data: ", cause));
+    }
+    cut_short_ = status == Z_BUF_ERROR;
+    if (progress_ != nullptr) {
+      const z_off_t in_file = gzoffset(file_.get());  // A pipe has none.
+      *progress_ += in_file < 0 ? count : in_file - std::exchange(position_, in_file);
+    }
+    return count;
+  }
+
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_{nullptr, &gzclose};
   ByteCount* progress_;
+  bool at_start_;
+  z_off_t position_;  ///< In the file, as far as `progress_` has it.
+  bool cut_short_ = false;
+  std::optional<WideTextDecoder> decoder_;
+  std::string decoded_;
 };
 
-class MemorySource : public ByteSource {
+/// The bytes in `kept`, and then those of `source`, which are added to `kept` if `keep` is set.
+class Replay : public ByteSource {
  public:
-  MemorySource(std::string head, Bytes rest) : head_(std::move(head)), rest_(std::move(rest)) {}
+  Replay(ByteSource& source, std::string& kept, bool keep) : source_(source), kept_(kept), keep_(keep) {}
 
   std::size_t read(char* buffer, std::size_t size) override {
-    if (position_ == head_.size()) return rest_ ? rest_->read(buffer, size) : 0;
-    const std::size_t got = head_.copy(buffer, size, position_);
-    position_ += got;
-    return got;
+    const bool was_kept = position_ < kept_.size();
+    const std::size_t count = was_kept ? kept_.copy(buffer, size, position_) : source_.read(buffer, size);
+    if (!was_kept && keep_) kept_.append(buffer, count);
+    position_ += count;
+    return count;
   }
 
-  bool cut_short() const override { return rest_ && rest_->cut_short(); }
-
- private:
-  std::string head_;
-  std::size_t position_ = 0;
-  Bytes rest_;
-};
-
-class RecordingSource : public ByteSource {
- public:
-  RecordingSource(ByteSource& source, std::string& seen) : source_(source), seen_(seen) {}
-
-  std::size_t read(char* buffer, std::size_t size) override {
-    const std::size_t got = source_.read(buffer, size);
-    seen_.append(buffer, got);
-    return got;
-  }
+  bool cut_short() const override { return source_.cut_short(); }
 
  private:
   ByteSource& source_;
-  std::string& seen_;
+  std::string& kept_;
+  bool keep_;
+  std::size_t position_ = 0;
 };
 
 }  // namespace
 
-Bytes open_bytes(const std::filesystem::path& path, std::uint64_t offset, ByteCount* progress) {
-  const int descriptor = path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) throw InputError(path.string() + ": " + last_error());
-  auto source = std::make_unique<FileSource>(descriptor, progress);
-  if (offset > 0 && ::lseek(descriptor, static_cast<off_t>(offset), SEEK_SET) < 0) {
-    throw InputError(path.string() + ": " + last_error());
-  }
-  return source;
+Bytes open_text(const std::filesystem::path& path, std::uint64_t offset, ByteCount* progress) {
+  return std::make_unique<FileText>(path, offset, progress);
 }
 
-Bytes from_memory(std::string head, Bytes rest) {
-  return std::make_unique<MemorySource>(std::move(head), std::move(rest));
-}
-
-Bytes Rewindable::preview() { return from_memory(seen_, std::make_unique<RecordingSource>(*source_, seen_)); }
+Bytes Rewindable::replay(bool keep) { return std::make_unique<Replay>(*source_, kept_, keep); }
 
 }  // namespace cuprofile::cli

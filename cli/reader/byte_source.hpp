@@ -8,7 +8,7 @@
 
 namespace cuprofile::cli {
 
-/// A stream of bytes. Failures are `InputError`s without the file's name, which the line reader adds.
+/// A stream of bytes. Failures are `std::runtime_error`s without the file's name, which `LineReader` adds.
 class ByteSource {
  public:
   virtual ~ByteSource() = default;
@@ -16,18 +16,19 @@ class ByteSource {
   /// Up to `size` bytes; none only at the end.
   virtual std::size_t read(char* buffer, std::size_t size) = 0;
 
-  /// After the end: whether it came in the middle of a compressed stream.
+  /// After the first read: whether these are a file's own bytes, so that it can be opened again at an offset.
+  virtual bool seekable() const { return false; }
+
+  /// After the end: whether it came in the middle of gzip data.
   virtual bool cut_short() const { return false; }
 };
 
 using Bytes = std::unique_ptr<ByteSource>;
 using ByteCount = std::atomic<std::uint64_t>;
 
-/// The file from `offset` on; `-` is standard input. What is read is added to `progress`.
-Bytes open_bytes(const std::filesystem::path& path, std::uint64_t offset = 0, ByteCount* progress = nullptr);
-
-/// `head`, and then whatever `rest` holds.
-Bytes from_memory(std::string head, Bytes rest = nullptr);
+/// The text of a file, with gzip undone and UTF-16 or UTF-32 converted; `-` is standard input. An `offset`
+/// needs a `seekable` file. The bytes read from the file are added to `progress`.
+Bytes open_text(const std::filesystem::path& path, std::uint64_t offset = 0, ByteCount* progress = nullptr);
 
 /// Lets the beginning of a pipe be read more than once.
 class Rewindable {
@@ -35,14 +36,16 @@ class Rewindable {
   explicit Rewindable(Bytes source) : source_(std::move(source)) {}
 
   /// From the first byte, keeping what is read for the next reader.
-  Bytes preview();
+  Bytes preview() { return replay(true); }
 
   /// From the first byte, for the last time.
-  Bytes consume() { return from_memory(std::move(seen_), std::move(source_)); }
+  Bytes consume() { return replay(false); }
 
  private:
+  Bytes replay(bool keep);
+
   Bytes source_;
-  std::string seen_;
+  std::string kept_;
 };
 
 }  // namespace cuprofile::cli

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "cli/reader/decoding.hpp"
 #include "cli/reader/input_error.hpp"
 #include "common/support/text.hpp"
 
@@ -16,18 +15,8 @@ constexpr std::size_t chunk = 1 << 16;
 
 }  // namespace
 
-LineReader::LineReader(Bytes raw, std::string name) : name_(std::move(name)), buffer_(chunk) {
-  try {
-    Decoded decoded = decode(std::move(raw));
-    source_ = std::move(decoded.bytes);
-    plain_ = decoded.plain;
-  } catch (const InputError& error) {
-    throw InputError(concat(name_, ": ", error.what()));
-  }
-}
-
-LineReader::LineReader(Bytes raw, std::string name, std::uint64_t offset, std::uint64_t lines_before)
-    : source_(std::move(raw)),
+LineReader::LineReader(Bytes text, std::string name, std::uint64_t offset, std::uint64_t lines_before)
+    : source_(std::move(text)),
       name_(std::move(name)),
       buffer_(chunk),
       buffer_offset_(offset),
@@ -68,7 +57,7 @@ bool LineReader::refill() {
   std::size_t got = 0;
   try {
     got = source_->read(buffer_.data() + end_, buffer_.size() - end_);
-  } catch (const InputError& error) {
+  } catch (const std::runtime_error& error) {
     throw InputError(concat(name_, ": ", error.what()));
   }
   has_cr_ = has_cr_ || std::memchr(buffer_.data() + end_, '\r', got) != nullptr;

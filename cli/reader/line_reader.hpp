@@ -17,11 +17,8 @@ struct Line {
 /// Splits a file at LF, CRLF or CR, in constant memory. A line over `longest_line` is an `InputError`.
 class LineReader {
  public:
-  /// The whole file, compressed or not.
-  LineReader(Bytes raw, std::string name);
-
-  /// A plain file that was opened at `offset`, after `lines_before` lines.
-  LineReader(Bytes raw, std::string name, std::uint64_t offset, std::uint64_t lines_before);
+  /// `name` is for messages. If `text` was opened at an `offset`, `lines_before` lines lie before that.
+  LineReader(Bytes text, std::string name, std::uint64_t offset = 0, std::uint64_t lines_before = 0);
 
   bool next(Line& line);
 
@@ -32,7 +29,7 @@ class LineReader {
   /// The offset after the last line.
   std::uint64_t offset() const { return buffer_offset_ + begin_; }
 
-  bool plain() const { return plain_; }
+  bool seekable() const { return source_->seekable(); }
   bool cut_short() const { return source_->cut_short(); }
 
  private:
@@ -42,7 +39,6 @@ class LineReader {
 
   Bytes source_;
   std::string name_;
-  bool plain_ = true;
   std::vector<char> buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

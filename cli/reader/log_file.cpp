@@ -56,7 +56,7 @@ LogFile describe_log(const fs::path& path) {
     throw InputError(log.name + ": " + std::generic_category().message(errno));
   }
   if (!S_ISREG(status.st_mode)) {
-    log.pipe = std::make_shared<Rewindable>(open_bytes(path));
+    log.pipe = std::make_shared<Rewindable>(open_text(path));
     return log;
   }
 

@@ -15,17 +15,17 @@ constexpr std::uint64_t most_header_lines = 10'000;
 LogReader::LogReader(const LogFile& log, const ReadOptions& options)
     : path_(log.path), name_(log.name), options_(options) {
   if (log.notes) slowing_columns_ = log.notes->slowing_columns;
-  Bytes raw = !log.pipe         ? open_bytes(path_, 0, options.begin == 0 ? options.progress : nullptr)
-              : options.preview ? log.pipe->preview()
-                                : log.pipe->consume();
-  lines_ = std::make_unique<LineReader>(std::move(raw), name_);
-  plain_ = lines_->plain() && !log.pipe;
+  Bytes text = !log.pipe         ? open_text(path_, 0, options.begin == 0 ? options.progress : nullptr)
+               : options.preview ? log.pipe->preview()
+                                 : log.pipe->consume();
+  lines_ = std::make_unique<LineReader>(std::move(text), name_);
   read_header();
+  seekable_ = lines_->seekable();
   if (options.begin == 0) return;
 
   // The line that holds the byte before the range belongs to the range before, and counts as line 0.
   const std::uint64_t before = options.begin - 1;
-  lines_ = std::make_unique<LineReader>(open_bytes(path_, before, options.progress), name_, before, -1);
+  lines_ = std::make_unique<LineReader>(open_text(path_, before, options.progress), name_, before, -1);
   Line line;
   lines_->next(line);
   damage_ = {};
@@ -37,7 +37,7 @@ void LogReader::read_header() {
     if (options_.follow && !line.terminated) break;
     if (!read_other_line(line)) {
       if (line.text.find('\0') != std::string_view::npos)
-        throw NotALog(name_ + ": not a profile log: it is not text");
+        throw NotALog(name_ + ": not a profile log: it is not text, or is UTF-16 without a byte order mark");
       damage_.skip(lines_->number(), "it stands above the column line");
     }
     if (!blocks_.empty()) return;
@@ -78,8 +78,8 @@ bool LogReader::is_total() const {
 }
 
 void LogReader::resume() {
-  if (plain_ && !lines_)
-    lines_ = std::make_unique<LineReader>(open_bytes(path_, offset_), name_, offset_, lines_read_);
+  if (seekable_ && !lines_)
+    lines_ = std::make_unique<LineReader>(open_text(path_, offset_), name_, offset_, lines_read_);
 }
 
 bool LogReader::read_other_line(const Line& line) {

@@ -12,7 +12,7 @@
 namespace cuprofile::cli {
 
 struct ReadOptions {
-  /// Only the rows that begin in this range of bytes, which needs a plain file. After an `InputError` in a
+  /// Only the rows that begin in this range of bytes, which needs a seekable file. After an `InputError` in a
   /// range, reading the whole file tells whether there is a fault, and in which line.
   std::uint64_t begin = 0;
   std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
@@ -30,7 +30,7 @@ class LogReader {
   /// Moves to the next whole row. At the end it closes the file and returns false.
   bool next();
 
-  /// After the end, opens a plain file again for the rows that have been added since.
+  /// After the end, opens a seekable file again for the rows that have been added since.
   void resume();
 
   const Record& record() const { return rows_.record(); }
@@ -38,7 +38,7 @@ class LogReader {
   const std::deque<Block>& blocks() const { return blocks_; }
   const Damage& damage() const { return damage_; }
   std::uint64_t rows_read() const { return rows_read_; }
-  bool plain() const { return plain_; }
+  bool seekable() const { return seekable_; }
 
   /// After the end: the lines that began in the range, and the offset that follows them.
   std::uint64_t lines_read() const { return lines_read_; }
@@ -55,7 +55,7 @@ class LogReader {
   std::optional<std::vector<std::string>> slowing_columns_;
   ReadOptions options_;
   std::unique_ptr<LineReader> lines_;
-  bool plain_ = false;
+  bool seekable_ = false;
   Block next_block_;
   std::deque<Block> blocks_;
   RowParser rows_;

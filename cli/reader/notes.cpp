@@ -14,7 +14,7 @@ namespace {
 constexpr int known_format = 1;
 
 std::string text_of(const std::filesystem::path& path) {
-  LineReader lines(open_bytes(path), path.string());
+  LineReader lines(open_text(path), path.string());
   std::string text;
   for (Line line; lines.next(line);) {
     text.append(line.text).push_back('\n');

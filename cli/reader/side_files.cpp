@@ -29,7 +29,7 @@ void read_table(const LogFile& log, std::string_view suffix, const Names& needed
   if (!path) return;
   Damage damage;
   try {
-    LineReader lines(open_bytes(*path), path->string());
+    LineReader lines(open_text(*path), path->string());
     Line line;
     Cells cells;
     if (!lines.next(line)) return;

@@ -55,7 +55,7 @@ void write_page(const Profile& profile, const Sink& sink) {
     write_json(profile, heat_map_rows, json.key("report"));
     json.key("short_names").array([&] {
       for (const Activity& activity : profile.activities)
-        json.value(fit_name(terminal_text(activity.name), short_name_width));
+        json.value(fit_name(printable(activity.name), short_name_width));
     });
     json.key("counters").values(profile.counters);
     json.key("metrics").objects(metrics(), [&](const Metric& metric) {

@@ -100,7 +100,7 @@ std::vector<ListColumn> columns_of(Job& job) {
     columns.push_back({"bytes_per_second", "Throughput", 10, throughput_cell});
   for (const std::string& counter : survey.counters) {
     columns.push_back(
-        {counter, terminal_text(counter), 9, [=](const Item& item) { return counter_cell(item, counter); }});
+        {counter, printable(counter), 9, [=](const Item& item) { return counter_cell(item, counter); }});
   }
   if (job.ranks.back().number) {
     columns.push_back({"rank", "Rank", 4,
@@ -156,8 +156,7 @@ class LineMaker {
 
   std::string ending(const std::string& name) const {
     if (format_ == ReportFormat::json) return concat("\"name\":", json_string(name), "}");
-    return (format_ == ReportFormat::csv ? csv_cell(name) : fit_name(terminal_text(name), name_width_)) +
-           '\n';
+    return (format_ == ReportFormat::csv ? csv_cell(name) : fit_name(printable(name), name_width_)) + '\n';
   }
 
   std::vector<ListColumn> columns_;

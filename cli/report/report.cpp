@@ -64,7 +64,7 @@ int print_summary(const std::vector<std::filesystem::path>& logs, const SummaryO
                out);
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "cuprofile: %s\n", terminal_text(error.what()).c_str());
+    std::fprintf(stderr, "cuprofile: %s\n", printable(error.what()).c_str());
     return 2;
   }
 }

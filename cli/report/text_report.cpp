@@ -201,7 +201,7 @@ class TextReport {
         // Findings and JSON have the whole path.
         cells.push_back(place->first.empty()
                             ? "none"
-                            : fit_name(terminal_text(place->first.substr(place->first.rfind('/') + 1)), 40));
+                            : fit_name(printable(place->first.substr(place->first.rfind('/') + 1)), 40));
         table.add(cells, activity.name);
       }
     }
@@ -247,7 +247,7 @@ class TextReport {
       const std::string lead = concat(number, finding.title, " in ");
       constexpr std::size_t least_name = 20;
       text_ += lead +
-               fit_name(terminal_text(finding.activity->name),
+               fit_name(printable(finding.activity->name),
                         std::max(width_, lead.size() + least_name) - lead.size()) +
                '\n';
       text_ += wrap(indent + "Cost:  ", describe_stake(finding), width_);

@@ -50,7 +50,7 @@ std::string kernels_of(const LogStatus& status) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < std::min(top_kernels, status.kernels.size()); ++i) {
     const auto& [name, tally] = status.kernels[i];
-    names.push_back(concat(fit_name(terminal_text(name->text), name_width), tally.only_slowed() ? " *" : " ",
+    names.push_back(concat(fit_name(printable(name->text), name_width), tally.only_slowed() ? " *" : " ",
                            format_time(tally.best().total_for(tally.calls()))));
   }
   return join(names, ", ");

@@ -11,7 +11,7 @@ namespace {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
 
-/// The controls of ASCII and Latin-1, Unicode's line ends, and the marks that turn text around.
+/// The controls of ASCII and Latin-1, Unicode's line ends, and the marks that change the direction of text.
 bool garbles_a_line(std::uint32_t point) {
   return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
          (point >= 0x2066 && point <= 0x2069);
@@ -86,8 +86,15 @@ std::string yaml_quote(std::string_view text) {
 std::string printable(std::string_view text, std::size_t limit) {
   std::string out;
   while (!text.empty() && out.size() < limit) {
+    const std::string_view before = text;
     const std::uint32_t point = take_code_point(text);
-    append_code_point(out, garbles_a_line(point) ? '?' : point);
+    const std::string_view bytes = before.substr(0, before.size() - text.size());
+    const bool is_utf8 = point < 0x80 || bytes.size() > 1;
+    if (is_utf8 && !garbles_a_line(point)) {
+      out += bytes;
+    } else {
+      for (const char byte : bytes) append_hex(out, "%", static_cast<unsigned char>(byte), 2);
+    }
   }
   if (!text.empty()) out += "...";
   return out;

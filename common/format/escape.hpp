@@ -18,7 +18,8 @@ std::string unescape_cell(std::string_view cell);
 /// A double-quoted YAML scalar in ASCII, whatever the bytes.
 std::string yaml_quote(std::string_view text);
 
-/// Text that is safe on one line of a terminal: control bytes become `?`, and it is cut after `limit` bytes.
-std::string printable(std::string_view text, std::size_t limit);
+/// Valid UTF-8 that stays on its line and cannot steer a terminal: control codes, direction marks and bytes
+/// that are not UTF-8 become `%XX`. After `limit` bytes it is cut, and ends in `...`.
+std::string printable(std::string_view text, std::size_t limit = std::string::npos);
 
 }  // namespace cuprofile

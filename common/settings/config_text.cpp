@@ -11,6 +11,7 @@
 #include "common/support/clock.hpp"
 #include "common/support/file.hpp"
 #include "common/support/utf8.hpp"
+#include "common/support/wide_text.hpp"
 
 namespace cuprofile {
 namespace {
@@ -18,31 +19,14 @@ namespace {
 constexpr std::size_t largest_config = 1 << 20;
 constexpr Duration longest_wait = 5s;
 
-struct Encoding {
-  std::size_t width = 1;
-  bool big_endian = false;
-};
-
-/// By the byte order mark or, without one, by the zero bytes of the first character, which is ASCII.
-Encoding detect_encoding(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  if (bytes.starts_with("\xff\xfe\0\0"sv)) return {4, false};
-  if (bytes.starts_with("\0\0\xfe\xff"sv)) return {4, true};
-  if (bytes.starts_with("\xff\xfe")) return {2, false};
-  if (bytes.starts_with("\xfe\xff")) return {2, true};
-  if (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0')) return {2, bytes[0] == '\0'};
-  return {};
-}
-
-std::uint32_t take_character(std::string_view& bytes, Encoding encoding) {
-  if (encoding.width == 1) return take_code_point(bytes);
-  if (bytes.size() < encoding.width) throw std::runtime_error("it ends in the middle of a character");
-  std::uint32_t unit = 0;
-  for (std::size_t i = 0; i < encoding.width; ++i) {
-    unit = unit << 8 | static_cast<unsigned char>(bytes[encoding.big_endian ? i : encoding.width - 1 - i]);
-  }
-  bytes.remove_prefix(encoding.width);
-  return unit;
+/// Text without a byte order mark comes back as it is.
+std::string without_wide_encoding(std::string_view bytes) {
+  const char* encoding = wide_encoding_of(bytes);
+  if (encoding == nullptr) return std::string(bytes);
+  WideTextDecoder decoder(encoding);
+  std::string text = decoder.decode(bytes);
+  if (decoder.mid_character()) throw std::runtime_error("it ends in the middle of a character");
+  return text;
 }
 
 bool is_wide_blank(std::uint32_t c) {
@@ -85,12 +69,15 @@ std::string read_config_bytes(const std::string& path) {
 }
 
 std::string normalize_config_text(std::string_view bytes) {
-  const Encoding encoding = detect_encoding(bytes);
+  const std::string narrow = without_wide_encoding(bytes);
+  if (narrow.find('\0') != std::string::npos) {
+    throw std::runtime_error(
+        "it holds zero bytes: it is no text file, or UTF-16 without a byte order mark; save it as UTF-8");
+  }
   std::string text;
   std::uint32_t previous = 0;
-  while (!bytes.empty()) {
-    const std::uint32_t c = take_character(bytes, encoding);
-    if (c == 0) throw std::runtime_error("it holds zero bytes: it is no text file, or it mixes encodings");
+  for (std::string_view rest = narrow; !rest.empty();) {
+    const std::uint32_t c = take_code_point(rest);
     if (c == '\r' || c == '\n' || c == 0x2028 || c == 0x2029) {
       if (c != '\n' || previous != '\r') text += '\n';
     } else if (is_wide_blank(c)) {

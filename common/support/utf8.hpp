@@ -10,7 +10,7 @@ constexpr bool is_code_point(std::uint32_t point) {
   return point <= 0x10ffff && (point < 0xd800 || point > 0xdfff);
 }
 
-/// Takes one code point off `text`. A byte that is not valid UTF-8 stands for itself.
+/// Takes one code point off `text`. A byte that is not valid UTF-8 stands for itself, as in Latin-1.
 inline std::uint32_t take_code_point(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text[0]);
   const std::size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 1;

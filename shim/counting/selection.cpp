@@ -1,10 +1,5 @@
 #include "shim/counting/selection.hpp"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
-
 #include "common/support/text.hpp"
 
 namespace cuprofile {
@@ -25,19 +20,12 @@ Selection select_kernel(const std::string& name, const Config& config) {
   selection.communicates = std::any_of(std::begin(communication_marks), std::end(communication_marks),
                                        [&name](std::string_view mark) { return contains(name, mark); });
   if (!config.counter_kernels.empty() || !config.skip_kernels.empty()) {
-    const std::string readable = demangle(name);
+    const std::string readable = demangle_for_search(name);
     const bool wanted = config.counter_kernels.empty() || any_matches(config.counter_kernels, readable);
     if (!wanted || any_matches(config.skip_kernels, readable)) selection.excluded = Uncounted::filtered;
   }
   if (selection.communicates && !config.count_communication) selection.excluded = Uncounted::communication;
   return selection;
-}
-
-std::string demangle(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;  // A C name such as `f` would pass for a type.
-  const std::unique_ptr<char, decltype(&std::free)> readable(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return readable ? readable.get() : name;
 }
 
 std::string line_that_skips(const std::string& name) {

@@ -5,6 +5,7 @@
 
 #include "common/format/tally.hpp"
 #include "common/settings/config.hpp"
+#include "common/support/demangle.hpp"
 
 namespace cuprofile {
 
@@ -15,9 +16,6 @@ struct Selection {
 };
 
 Selection select_kernel(const std::string& name, const Config& config);
-
-/// The name itself if it is not a mangled one.
-std::string demangle(const std::string& name);
 
 /// A `skipkernels` line that matches this kernel.
 std::string line_that_skips(const std::string& name);

@@ -34,9 +34,10 @@ std::string padded(const std::string& csv) {
   return text;
 }
 
-std::string as_utf16(const std::string& ascii) {
-  std::string text = "\xff\xfe";
-  for (const char c : ascii) text.append({c, '\0'});
+/// UTF-16 or UTF-32, little-endian and with a byte order mark.
+std::string widened(const std::string& ascii, std::size_t width) {
+  std::string text = "\xff\xfe" + std::string(width - 2, '\0');
+  for (const char c : ascii) text += c + std::string(width - 1, '\0');
   return text;
 }
 
@@ -61,7 +62,8 @@ TEST_CASE("every spelling of a log gives the same report") {
       {"groups of thousands", replaced(replaced(german, "46890,398", "46.890,398"), "1234567", "1.234.567")},
       {"quoted decimal commas", replaced(quoted, ".", ",")},
       {"zeros dropped", replaced(replaced(csv, "0.500", "0.5"), "0.750", "0.75")},
-      {"UTF-16 with tabs", as_utf16(replaced(padded(csv), ",", "\t"))},
+      {"UTF-16 with tabs", widened(replaced(padded(csv), ",", "\t"), 2)},
+      {"UTF-32", widened(csv, 4)},
       {"empty rows", replaced(csv, "\n", "\n,,,\n\n")},
   };
   for (const auto& spelling : spellings) {
@@ -73,10 +75,34 @@ TEST_CASE("every spelling of a log gives the same report") {
   }
   for (const char* line :
        {"$0 report --csv - <a.csv", "gzip -c a.csv | $0 report --csv -",
+        "(head -n 7 a.csv | gzip; tail -n +8 a.csv | gzip) | $0 report --csv -",
+        "iconv -t UTF-16 a.csv | gzip | $0 report --csv --from 0 -",
         "gzip -k a.csv && $0 report --csv a.csv.gz", "cat a.csv | $0 report --csv --from 0 /dev/stdin"}) {
     INFO(std::string(line));
     CHECK(shell(line, dir).out == expected);
   }
+}
+
+TEST_CASE("a UTF-16 character may lie across two reads") {
+  const TempDir dir;
+  std::string name;
+  for (int i = 0; i < 40'000; ++i) name += "\U0001F600";
+  // In one of the two, every multiple of four bytes lies within a surrogate pair.
+  for (const std::string prefix : {"a", "ab"}) {
+    MadeLog(dir / "a.csv").kernel(prefix + name, 0, 1000);
+    CHECK(shell("iconv -f UTF-8 -t UTF-16 a.csv | $0 report --csv -", dir).out ==
+          summary({dir / "a.csv"}).csv);
+  }
+}
+
+TEST_CASE("without glibc's converter, UTF-16 is refused with the cure") {
+  const TempDir dir;
+  write_file(dir / "wide.csv", widened(make_sample(dir / "a.csv"), 2));
+  write_file(dir / "gconv-modules", "module UTF-16// INTERNAL absent 1\n");
+  const Variables no_converter = {{"GCONV_PATH", dir.path()}};
+  CHECK_HOLDS(cuprofile({"report", dir / "wide.csv"}, no_converter).err,
+              "wide.csv: it is UTF-16, which iconv cannot convert here; save it as UTF-8");
+  CHECK(cuprofile({"report", dir / "a.csv"}, no_converter).status == 0);
 }
 
 TEST_CASE("a log cut at any byte of its last row gives that row whole or not at all") {
@@ -139,16 +165,21 @@ TEST_CASE("what is no log is refused by name, with status 2") {
   write_file(dir / "text", "name,time\nk,1\n");
   write_file(dir / "empty", "");
   write_file(dir / "binary", std::string("\177ELF\0\0\n", 7));
+  write_file(dir / "unmarked", widened(good, 2).substr(2));
+  write_file(dir / "half_a_pair", widened(good, 2) + "\xdc\xdc");
   write_file(dir / "long", good + std::string((1 << 20) + 1, 'k') + '\n');
   write_file(dir / "damaged.gz", "\x1f\x8b garbage");
   fs::create_directory(dir / "bare");
-  const Cells causes = {{"text", ": not a profile log"},
-                        {"empty", ": not a profile log: it is empty"},
-                        {"binary", ": not a profile log: it is not text"},
-                        {"long", ":10: the line is over 1 MiB"},
-                        {"damaged.gz", ": damaged gzip"},
-                        {"absent", ": No such file"},
-                        {"bare", ": there is no profile log"}};
+  const Cells causes = {
+      {"text", ": not a profile log"},
+      {"empty", ": not a profile log: it is empty"},
+      {"binary", ": not a profile log: it is not text"},
+      {"unmarked", ": not a profile log: it is not text, or is UTF-16 without a byte order mark"},
+      {"half_a_pair", ": it begins as UTF-16, but is not valid UTF-16"},
+      {"long", ":10: the line is over 1 MiB"},
+      {"damaged.gz", ": damaged gzip"},
+      {"absent", ": No such file"},
+      {"bare", ": there is no profile log"}};
   for (const auto& [name, cause] : causes) {
     const Outcome outcome = cuprofile({"report", dir / "good.csv", dir / name});
     CHECK(outcome.status == 2);

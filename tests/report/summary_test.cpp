@@ -236,6 +236,7 @@ TEST_CASE("a name too long for the demangler still shows its function") {
   const Summary report = summary({dir.path()});
   CHECK(report.of.size() == 2);
   CHECK_HOLDS(report.csv, "abc::kernel<");
+  CHECK(summary({"--kernel", "foo::bar", dir.path()}).of.size() == 2);
 }
 
 TEST_CASE("a terminal gets a progress bar, which is wiped" * doctest::skip(!on_path("script"))) {

@@ -66,6 +66,14 @@ TEST_CASE("configs as people save them give the clean file's columns") {
   }
 }
 
+TEST_CASE("without glibc's converter a UTF-16 config is refused, and timings go on") {
+  Job job;
+  write_file(job.path("gconv-modules"), "module UTF-16// INTERNAL absent 1\n");
+  with_config(job, std::string("\xff\xfe#\0", 4)).set("GCONV_PATH", job.path());
+  CHECK(said_once(job.run("launch k"), "iconv cannot convert here; save it as UTF-8"));
+  CHECK(job.log().size() == 1);
+}
+
 TEST_CASE("/dev/null and a pipe are configs") {
   Job job;
   CHECK(job.set("CUDA_PROFILE_CONFIG", "/dev/null").run("launch k") == Strings{});

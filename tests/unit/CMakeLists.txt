@@ -5,6 +5,7 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_session yaml-cpp::yaml-cpp Threads:
   catalog_test.cpp
   config_file_test.cpp
   config_test.cpp
+  demangle_test.cpp
   escape_test.cpp
   evaluate_test.cpp
   file_test.cpp

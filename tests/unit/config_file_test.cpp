@@ -45,11 +45,10 @@ void check_like_clean(const std::string& bytes) {
   CHECK(settings.config.rejections.at(0).entry.origin.ends_with("a.cfg:5"));
 }
 
-TEST_CASE("Latin-1, UTF-16 and UTF-32, in both byte orders") {
+TEST_CASE("Latin-1, and UTF-16 and UTF-32 with the mark of either byte order") {
   const std::u32string marked = U"\ufeff" + std::u32string(clean);
   check_like_clean(encoded(clean, 1));
   for (const bool big_endian : {false, true}) {
-    check_like_clean(encoded(clean, 2, big_endian));
     check_like_clean(encoded(marked, 2, big_endian));
     check_like_clean(encoded(marked, 4, big_endian));
   }
@@ -70,8 +69,10 @@ TEST_CASE("blanks and invisible marks pasted from a web page") {
 
 TEST_CASE("a file that is not plain text is refused with the cause") {
   CHECK_CONTAINS(error_of(settings_from(read_file("/proc/self/exe").substr(0, 4096))), "no text file");
-  CHECK_CONTAINS(error_of(settings_from("branch\n" + encoded(clean, 2))), "mixes encodings");
-  CHECK_CONTAINS(error_of(settings_from(encoded(clean, 2) + "x")), "middle of a character");
+  for (const bool big_endian : {false, true})
+    CHECK_CONTAINS(error_of(settings_from(encoded(clean, 2, big_endian))), "without a byte order mark");
+  CHECK_CONTAINS(error_of(settings_from(encoded(U"\ufeffbranch", 2) + "x")), "middle of a character");
+  CHECK_CONTAINS(error_of(settings_from(encoded(U"\ufeffbranch", 2) + "\xdc\xdc")), "not valid UTF-16");
   CHECK_CONTAINS(error_of(settings_from("{\\rtf1\\ansi\nbranch\\\n}")), "save it as plain text");
 }
 
@@ -80,7 +81,7 @@ TEST_CASE("a missing file and a directory give one message, and the defaults") {
   const Settings missing = settings_at(dir / "no\nsuch.cfg");
   CHECK(missing.complaints ==
         Names{concat("cannot read the config ", dir.path().string(),
-                     "/no?such.cfg: No such file or directory; timings go on without it")});
+                     "/no%0Asuch.cfg: No such file or directory; timings go on without it")});
   CHECK(effect_of(missing.config) == "method,gputime,cputime,occupancy");
   CHECK_CONTAINS(error_of(settings_at(dir.path())), "it is a directory");
 }

@@ -52,9 +52,10 @@ TEST_CASE("property: a YAML reader gets a quoted text back, and no text can add 
 }
 
 TEST_CASE("text for a terminal stays on its line, and is cut between characters") {
-  CHECK(printable("a\n\x1b[2J\u0085\u009b\u2028\u202e\u00e9", 100) == "a??[2J????\u00e9");
+  CHECK(printable("a\n\x1b[2J\u0085\u009b\u2028\u202e\u00e9", 100) ==
+        "a%0A%1B[2J%C2%85%C2%9B%E2%80%A8%E2%80%AE\u00e9");
   CHECK(printable("\u00e9\u00e9\u00e9", 3) == "\u00e9\u00e9...");
-  CHECK(printable("caf\xe9", 100) == "caf\u00e9");
+  CHECK(printable("caf\xe9 \xc0\x8a") == "caf%E9 %C0%8A");
 }
 
 TEST_CASE("UTF-8: code points come back, and what is not valid is taken a byte at a time") {

@@ -39,7 +39,7 @@ TEST_CASE("the header") {
         "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 0 NVIDIA H100 80GB HBM3\n# CUDA_CONTEXT 1\n"
         "# TIMESTAMPFACTOR 0000000000000000\nmethod,gputime,cputime,occupancy\n");
   CHECK(format_header({{"NV_Warning: x"}, 3, "two\nlines", 1}, layout_of(Format::csv, "branch")) ==
-        "NV_Warning: x\n# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 3 two?lines\n# CUDA_CONTEXT 2\n"
+        "NV_Warning: x\n# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE 3 two%0Alines\n# CUDA_CONTEXT 2\n"
         "# CUDA_PROFILE_CSV 1\n# TIMESTAMPFACTOR 0000000000000000\n"
         "method,gputime,cputime,occupancy,branch,streamid,gpustarttimestamp\n");
 }

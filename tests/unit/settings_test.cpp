@@ -23,7 +23,7 @@ TEST_CASE("CUDA_PROFILE is on, off, or off with one message") {
   }
   const ProfileSwitch other = switch_of({{"CUDA_PROFILE", "2\n3"}});
   CHECK_FALSE(other.on);
-  CHECK(other.complaint == "CUDA_PROFILE=2?3 is neither 1 nor 0, and counts as 0");
+  CHECK(other.complaint == "CUDA_PROFILE=2%0A3 is neither 1 nor 0, and counts as 0");
 }
 
 TEST_CASE("each COMPUTE_ variable wins over its twin, one by one") {
