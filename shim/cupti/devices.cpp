@@ -1,6 +1,8 @@
 #include "shim/cupti/devices.hpp"
 
+#include <algorithm>
 #include <array>
+#include <limits>
 
 #include "common/nvidia/library.hpp"
 
@@ -41,6 +43,34 @@ std::optional<cudaOccDeviceProp> query_limits(const Driver& driver, CUdevice dev
   return complete ? std::optional(limits) : std::nullopt;
 }
 
+struct LaterChip {
+  int major;
+  int minor;
+  int most_blocks;  ///< On one multiprocessor.
+};
+
+/// The chips of CUDA 13 that `cuda_occupancy.h` of CUDA 12.6 refuses. They allocate registers and shared
+/// memory in Hopper's steps, so with their own limits they can pass for it; only their number of blocks
+/// differs.
+constexpr LaterChip later_chips[] = {{10, 0, 32}, {10, 1, 24}, {10, 3, 32},
+                                     {11, 0, 24}, {12, 0, 24}, {12, 1, 24}};
+
+/// 0 where the calculator cannot tell.
+int resident_blocks(cudaOccDeviceProp device, const cudaOccFuncAttributes& function,
+                    const cudaOccDeviceState& state, int threads) {
+  int most_blocks = std::numeric_limits<int>::max();
+  for (const LaterChip& chip : later_chips) {
+    if (chip.major != device.computeMajor || chip.minor != device.computeMinor) continue;
+    most_blocks = chip.most_blocks;
+    device.computeMajor = 9;
+    device.computeMinor = 0;
+  }
+  cudaOccResult result{};
+  const cudaOccError error = cudaOccMaxActiveBlocksPerMultiprocessor(
+      &result, &device, &function, &state, threads, function.maxDynamicSharedSizeBytes);
+  return error == CUDA_OCC_SUCCESS ? std::min(result.activeBlocksPerMultiprocessor, most_blocks) : 0;
+}
+
 }  // namespace
 
 DeviceInfo Devices::describe(unsigned index) {
@@ -79,14 +109,9 @@ std::optional<std::uint16_t> theoretical_occupancy(const cudaOccDeviceProp& devi
   if (carveout) state.carveoutConfig = *carveout;
 
   const auto threads = static_cast<int>(kernel.block[0] * kernel.block[1] * kernel.block[2]);
-  cudaOccResult result{};
-  if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &function, &state, threads,
-                                              kernel.dynamic_shared) != CUDA_OCC_SUCCESS ||
-      result.activeBlocksPerMultiprocessor <= 0) {
-    return std::nullopt;
-  }
-  const int warps =
-      result.activeBlocksPerMultiprocessor * ((threads + device.warpSize - 1) / device.warpSize);
+  const int blocks = resident_blocks(device, function, state, threads);
+  if (blocks <= 0) return std::nullopt;
+  const int warps = blocks * ((threads + device.warpSize - 1) / device.warpSize);
   const int most_warps = device.maxThreadsPerMultiprocessor / device.warpSize;
   // A half goes to the even neighbour, as with the old driver's printf: 0.0625 is 0.062.
   const int whole = 1000 * warps / most_warps;

@@ -1,7 +1,7 @@
 add_executable(print_run_id print_run_id.cpp)
 target_link_libraries(print_run_id PRIVATE cuprofile_common)
 
-cuprofile_add_tests(unit LIBRARIES cuprofile_session yaml-cpp::yaml-cpp Threads::Threads SOURCES
+cuprofile_add_tests(unit LIBRARIES cuprofile_session cuprofile_cuda_headers yaml-cpp::yaml-cpp Threads::Threads SOURCES
   catalog_test.cpp
   config_file_test.cpp
   config_test.cpp
@@ -12,6 +12,7 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_session yaml-cpp::yaml-cpp Threads:
   launcher_test.cpp
   legacy_test.cpp
   log_name_test.cpp
+  occupancy_test.cpp
   sass_memory_budget_test.cpp
   plan_test.cpp
   row_format_test.cpp
