@@ -50,6 +50,7 @@ target_compile_definitions(cuprofile_common PUBLIC CUPROFILE_VERSION="${PROJECT_
 cmake_path(GET CUPROFILE_CUPTI_LIBRARY PARENT_PATH cupti_directory)
 cuprofile_add_part(nvidia
   nvidia/error.cpp
+  nvidia/guarded_open.cpp
   nvidia/host_metrics.cpp
   nvidia/library.cpp
   nvidia/library_search.cpp

@@ -1,5 +1,6 @@
 #include "cli/check/named_chip.hpp"
 
+#include "common/nvidia/guarded_open.hpp"
 #include "common/nvidia/host_metrics.hpp"
 #include "common/support/text.hpp"
 
@@ -26,7 +27,7 @@ std::string find_chip(const Cupti& cupti, std::string_view name) {
 }  // namespace
 
 NamedChip::NamedChip(const std::string& name)
-    : cupti_(open_cupti(process_environment, 0)), name_(find_chip(*cupti_.functions, name)) {
+    : cupti_(open_cupti_guarded(process_environment)), name_(find_chip(*cupti_.functions, name)) {
   try {
     const HostMetrics trial(*cupti_.functions, name_);
   } catch (const GpuError& error) {

@@ -8,7 +8,7 @@
 #include "cli/env/exports.hpp"
 #include "cli/env/log_access.hpp"
 #include "cli/installation.hpp"
-#include "common/nvidia/library_search.hpp"
+#include "common/nvidia/guarded_open.hpp"
 #include "common/settings/settings.hpp"
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
@@ -50,7 +50,7 @@ void examine_bare_driver(Driver& driver) {
 }
 
 void examine_cupti(int driver_version, Cupti& cupti) try {
-  const FoundCupti found = open_cupti(process_environment, driver_version);
+  const FoundCupti found = open_cupti_guarded(process_environment, driver_version);
   cupti.library = found.path;
   cupti.version = found.version;
 } catch (const GpuError& error) {

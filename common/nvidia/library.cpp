@@ -61,10 +61,12 @@ bool Cupti::is_before_13() const {
   return get_version.attempt(&version) != CUPTI_SUCCESS || version < cupti_13;
 }
 
-FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting) {
+FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting,
+                      void (*screen)(const std::string& candidate)) {
   std::vector<std::string> tried;
   for (const std::string& candidate : cupti_candidates(environment, driver_version)) {
     try {
+      if (screen != nullptr) screen(candidate);
       FoundCupti found = open_candidate(candidate);
       if (for_counting) load_counting_libraries(found);
       dlerror();  // The application must not find the errors of our search.

@@ -24,8 +24,10 @@ struct FoundCupti {
 std::vector<std::string> cupti_candidates(const Environment& environment, int driver_version);
 
 /// Loads the first usable candidate, for good. Throws `GpuError` with all that was tried. Counting needs two
-/// more libraries, which take 100 MiB of memory each.
-FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting = true);
+/// more libraries, which take 100 MiB of memory each. `screen` can refuse a candidate before it is loaded, by
+/// throwing `GpuError`.
+FoundCupti open_cupti(const Environment& environment, int driver_version, bool for_counting = true,
+                      void (*screen)(const std::string& candidate) = nullptr);
 
 bool driver_is_loaded();
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/nvidia/guarded_open.hpp"
 #include "common/nvidia/host_metrics.hpp"
-#include "common/nvidia/library_search.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {
@@ -12,7 +12,7 @@ inline const FoundCupti* real_cupti() {
     // It opens its companions with RTLD_DEEPBIND, on which a sanitizer ends the process.
     if (SANITIZED) return std::nullopt;
     try {
-      FoundCupti cupti = open_cupti(process_environment, 0);
+      FoundCupti cupti = open_cupti_guarded(process_environment);
       if (is_among("GH100", supported_chips(*cupti.functions))) return cupti;
     } catch (const GpuError&) {
       return std::nullopt;

@@ -11,7 +11,8 @@ const bool no_cupti = real_cupti() == nullptr;
 
 const Cupti& cupti() { return *real_cupti()->functions; }
 
-/// CUPTI also lists chips that it refuses to be asked about: those before Volta, and old Tegras.
+/// CUPTI also lists chips that it refuses to be asked about: those before Volta, old Tegras, and from
+/// CUDA 13.2 on Volta too.
 Names find_chips() {
   Names usable;
   for (const std::string& chip : supported_chips(cupti())) {
@@ -19,7 +20,7 @@ Names find_chips() {
       const HostMetrics trial(cupti(), chip);
       usable.push_back(chip);
     } catch (const GpuError&) {
-      CHECK_MESSAGE(is_among(chip.substr(0, 2), Names{"GM", "GP", "T1", "T2"}) != (chip == "GV11B"), chip);
+      CHECK_MESSAGE(is_among(chip.substr(0, 2), Names{"GM", "GP", "GV", "T1", "T2"}), chip);
     }
   }
   REQUIRE(usable.size() > 10);
@@ -55,9 +56,11 @@ TEST_CASE("every hardware recipe takes one pass on every chip" * doctest::skip(n
 
 TEST_CASE("counters that are read together share a pass on every chip after Volta" *
           doctest::skip(no_cupti)) {
-  CHECK_CONTAINS(refusal_of("l1_global_load_hit l1_global_load_miss", "GV100"), "needs a second pass");
   for (const std::string& chip : chips()) {
-    if (chip == "GV100") continue;
+    if (chip == "GV100") {
+      CHECK_CONTAINS(refusal_of("l1_global_load_hit l1_global_load_miss", chip), "needs a second pass");
+      continue;
+    }
     for (const char* line : {"active_warps active_cycles", "l1_global_load_hit l1_global_load_miss",
                              "l1_local_load_hit l1_local_load_miss", "l1_local_store_hit l1_local_store_miss",
                              "tex_cache_hit tex_cache_miss"}) {
@@ -68,8 +71,8 @@ TEST_CASE("counters that are read together share a pass on every chip after Volt
 
 TEST_CASE("every chip has one of the metrics named as nearest, and each exists somewhere" *
           doctest::skip(no_cupti)) {
-  // An older CUPTI does not know the chips that the later names in a list are for.
-  const bool knows_all_chips = is_among("GB202", chips());
+  // Some names in a list are for chips that only an older CUPTI knows, or only a later one.
+  const bool knows_all_chips = is_among("GV100", chips()) && is_among("GB202", chips());
   for (const RetiredCounter& retired : retired_counters()) {
     const std::string nearest(retired.nearest);
     CAPTURE(nearest);
