@@ -38,8 +38,39 @@ TEST_SUITE("Open MPI" * doctest::skip(mpirun().empty())) {
     CHECK(output_of(Words{wrapper()} + launch + two_ranks, variables) == two_profiled_ranks());
     CHECK(output_of(Words{wrapper()} + launch + one_rank + Words{":"} + one_rank, variables) ==
           two_profiled_ranks());
-    variables["OMPI_MCA_mca_base_env_list"] = "HOME";
-    CHECK(output_of(Words{wrapper()} + launch + two_ranks, variables) == two_profiled_ranks());
+
+    write_script(dir / "rank", print_variables().back());
+    write_file(dir / "programs", concat("# Two of them\n-np 1 ", (dir / "rank").string(), "\n\n-np 1 ",
+                                        (dir / "rank").string(), "\n"));
+    CHECK(output_of(Words{wrapper(), mpirun(), "--oversubscribe", "--app", dir / "programs"}, variables) ==
+          two_profiled_ranks());
+  }
+
+  TEST_CASE("the wrapper adds to the job's own mca_base_env_list, wherever that is set") {
+    const TempDir dir;
+    const auto remote_rank = [&](const Words& options, const Variables& more) {
+      Variables variables = profiling();
+      variables.insert(more.begin(), more.end());
+      const Words rank = {"-np", "1", "/bin/sh", "-c",
+                          R"(echo "$A|$CUDA_INJECTION64_PATH|$CUPROFILE_OPTIONS")"};
+      return output_of(Words{wrapper(), mpirun()} + on_a_remote_node(dir) + options + rank, variables);
+    };
+    const std::string expected = concat("x:y|", shim(), "|ranks 0,1; branch\n");
+    CHECK(remote_rank({"--mca", "mca_base_env_list", "A=x:y"}, {}) == expected);
+    CHECK(remote_rank({"--map-by", "node", "-gmca", "mca_base_env_list", "A=x:y"}, {}) == expected);
+    CHECK(remote_rank({}, {{"OMPI_MCA_mca_base_env_list", "A=x:y"}}) == expected);
+
+    std::filesystem::create_directory(dir / ".openmpi");
+    write_file(dir / ".openmpi/mca-params.conf", "mca_base_env_list = A=x:y\n");
+    CHECK(remote_rank({}, {{"HOME", dir.path()}}) == expected);
+    write_file(dir / ".openmpi/mca-params.conf",
+               "mca_base_env_list = B=1+A=x:y\nmca_base_env_list_delimiter = +\n");
+    CHECK(remote_rank({}, {{"HOME", dir.path()}}) == expected);
+  }
+
+  TEST_CASE("the wrapper leaves the program's own arguments alone") {
+    CHECK(output_of({wrapper(), mpirun(), "-np", "1", "echo", "--mca", "mca_base_env_list", "A=1"},
+                    profiling()) == "--mca mca_base_env_list A=1\n");
   }
 
   TEST_CASE("cuprofile run needs nothing handed to it") {

@@ -46,3 +46,11 @@ TEST_CASE("without its shim the wrapper says so, and runs the job") {
   CHECK(outcome.out == "ran\n");
   CHECK_HOLDS(outcome.err, "libcuprofile.so is missing");
 }
+
+TEST_CASE("each component of a heterogeneous srun step gets the shim") {
+  const TempDir dir;
+  write_script(dir / "srun", R"(echo "$@")");
+  const std::string list = "CUDA_INJECTION64_PATH,NVTX_INJECTION64_PATH";
+  CHECK(output_of({wrapper(), dir / "srun", "--export=NONE", "true", "--export=A", ":", "--export", "B",
+                   "true"}) == "--export=" + list + " true --export=A : --export B," + list + " true\n");
+}
