@@ -23,12 +23,12 @@ std::uint8_t* put_varint(std::uint8_t* out, std::uint64_t value) {
 /// Walks through a batch, which holds each interval as the gap before it and its length.
 class Cursor {
  public:
-  Cursor(const Spill& spill, const Batch& batch) : spill_(spill), ticket_(batch.bytes) {
+  Cursor(const SpillFile& spill, const Batch& batch) : spill_(spill), location_(batch.bytes) {
     interval.end = batch.extent.start;
   }
 
   bool next() {
-    if (at_ == filled_ && position_ == ticket_.size) return false;
+    if (at_ == filled_ && position_ == location_.size) return false;
     interval.start = static_cast<std::int64_t>(interval.end + take_varint());
     interval.end = static_cast<std::int64_t>(interval.start + take_varint());
     return true;
@@ -48,25 +48,25 @@ class Cursor {
   }
 
   void refill() {
-    filled_ = std::min(buffer_.size(), ticket_.size - position_);
-    spill_.get(ticket_, position_, {buffer_.data(), filled_});
+    filled_ = std::min(buffer_.size(), location_.size - position_);
+    spill_.get(location_, position_, {buffer_.data(), filled_});
     position_ += filled_;
     at_ = 0;
   }
 
-  const Spill& spill_;
-  Spill::Ticket ticket_;
+  const SpillFile& spill_;
+  SpillFile::Location location_;
   std::array<std::uint8_t, 4096> buffer_{};
   std::size_t position_ = 0;
   std::size_t at_ = 0;
   std::size_t filled_ = 0;
 };
 
-struct Waiting {
+struct HeapEntry {
   std::int64_t start;
   std::unique_ptr<Cursor> cursor;
 
-  bool operator<(const Waiting& other) const { return start > other.start; }  // The earliest tops the heap.
+  bool operator<(const HeapEntry& other) const { return start > other.start; }  // The earliest tops the heap.
 };
 
 }  // namespace
@@ -100,14 +100,14 @@ std::vector<Batch> BatchWriter::take() {
   return std::exchange(batches_, {});
 }
 
-std::uint64_t covered_time(const Spill& spill, std::vector<Batch> batches, std::int64_t from_ns) {
+std::uint64_t covered_time(const SpillFile& spill, std::vector<Batch> batches, std::int64_t from_ns) {
   std::erase_if(batches, [&](const Batch& batch) { return batch.extent.end <= from_ns; });
   std::sort(batches.begin(), batches.end(),
             [](const Batch& a, const Batch& b) { return a.extent.start < b.extent.start; });
 
   std::uint64_t covered = 0;
   std::int64_t reached = from_ns;
-  std::vector<Waiting> heap;
+  std::vector<HeapEntry> heap;
   for (std::size_t next = 0; next < batches.size() || !heap.empty();) {
     const auto next_start = [&] {
       return next < batches.size() ? batches[next].extent.start : std::numeric_limits<std::int64_t>::max();

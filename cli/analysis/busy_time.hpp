@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "cli/analysis/spill.hpp"
+#include "cli/analysis/spill_file.hpp"
 
 // How long a GPU was busy is the length of a union of intervals. They come out of order, and from several
 // logs where ranks share a GPU. To get it exactly in flat memory, they are sorted a batch at a time, packed
@@ -20,12 +20,12 @@ struct Interval {
 struct Batch {
   Interval extent;
   std::uint64_t covered_ns = 0;
-  Spill::Ticket bytes;
+  SpillFile::Location bytes;
 };
 
 class BatchWriter {
  public:
-  explicit BatchWriter(Spill& spill, std::size_t batch_size = 1 << 13)
+  explicit BatchWriter(SpillFile& spill, std::size_t batch_size = 1 << 13)
       : spill_(spill), batch_size_(batch_size) {}
 
   void add(Interval interval) {
@@ -39,14 +39,14 @@ class BatchWriter {
  private:
   void flush();
 
-  Spill& spill_;
+  SpillFile& spill_;
   std::size_t batch_size_;
   std::vector<Interval> pending_;
   std::vector<Batch> batches_;
 };
 
 /// The time from `from_ns` on that lies in at least one of the batches' intervals.
-std::uint64_t covered_time(const Spill& spill, std::vector<Batch> batches,
+std::uint64_t covered_time(const SpillFile& spill, std::vector<Batch> batches,
                            std::int64_t from_ns = std::numeric_limits<std::int64_t>::min());
 
 }  // namespace cuprofile::cli

@@ -15,7 +15,7 @@ constexpr double least_wasted_sectors = 0.25;
 constexpr double least_wasted_passes = 0.25;
 constexpr double least_divergent_share = 0.05;
 constexpr double least_divergent_warps = 0.5;
-// One split at the edge of the data stays below this, and one in each warp of a long loop does not.
+// Above what a bounds check at the end of the data causes, and below one split for each warp in a long loop.
 constexpr double least_divergent_share_without_warps = 0.001;
 constexpr double least_share_of_instructions = 0.05;
 constexpr double least_per_warp = 2;
@@ -26,9 +26,9 @@ constexpr double least_imbalance_ns = 100e3;
 
 /// What one rule saw in one kernel.
 struct Waste {
-  std::vector<std::string> counters;  ///< That count it.
+  std::vector<std::string> counters;  ///< The counters that measure it.
   double per_launch = 0;
-  Value share;  ///< Of the work in question.
+  Value share;  ///< The wasted part of the sectors, passes or instructions.
   std::string evidence;
 };
 
@@ -80,8 +80,10 @@ std::optional<Waste> divergence(const Activity& kernel) {
   return waste;
 }
 
-/// For waste that is counted in issue slots, like instructions. `among_them` says that it is instructions.
-std::optional<Waste> issue_waste(const Activity& kernel, std::vector<std::string> counters, bool among_them) {
+/// For waste that takes issue slots, and so is compared with the instruction count. `in_instructions` says
+/// that this count includes it, as it does local loads and not bank conflicts.
+std::optional<Waste> issue_waste(const Activity& kernel, std::vector<std::string> counters,
+                                 bool in_instructions) {
   std::erase_if(counters, [&](const std::string& counter) { return !kernel.counters.contains(counter); });
   Waste waste{counters};
   for (const std::string& counter : counters) {
@@ -94,7 +96,7 @@ std::optional<Waste> issue_waste(const Activity& kernel, std::vector<std::string
   waste.evidence += " per launch";
   if (const double instructions = warp_instructions(kernel).value_or(0); instructions > 0) {
     const double share =
-        std::min(1.0, waste.per_launch / (instructions + (among_them ? 0 : waste.per_launch)));
+        std::min(1.0, waste.per_launch / (instructions + (in_instructions ? 0 : waste.per_launch)));
     if (share < least_share_of_instructions) return std::nullopt;
     waste.share = share;
     waste.evidence += fmt::format(", with {} instructions in all", format_count(instructions));
@@ -132,8 +134,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"uncoalesced_loads", "Uncoalesced loads", "sectors",
      [](const Activity& k) { return uncoalesced(k, "gld", "load"); },
      "Let neighbouring threads read neighbouring addresses: give threadIdx.x the fastest index, use a struct "
-     "of "
-     "arrays, or stage the data through shared memory."},
+     "of arrays, or stage the data through shared memory."},
     {"uncoalesced_stores", "Uncoalesced stores", "sectors",
      [](const Activity& k) { return uncoalesced(k, "gst", "store"); },
      "Let neighbouring threads write neighbouring addresses: give threadIdx.x the fastest index, or gather a "
@@ -146,8 +147,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"constant_conflicts", "Constant memory conflicts", "passes",
      [](const Activity& k) { return issue_waste(k, {"constant_serialize"}, false); },
      "Constant memory serves a warp one address at a time: keep tables that each thread indexes for itself "
-     "in "
-     "shared or global memory."},
+     "in shared or global memory."},
     {"local_memory", "Local memory traffic", "instructions",
      [](const Activity& k) {
        return issue_waste(k, {"local_load", "local_store"}, true);

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "cli/analysis/health.hpp"
+#include "cli/analysis/job_warnings.hpp"
 #include "cli/analysis/launch_reader.hpp"
 #include "cli/reader/find_logs.hpp"
 #include "cli/reader/input_error.hpp"
@@ -18,20 +18,20 @@ namespace {
 // What is previewed of a pipe has to stay in memory.
 constexpr std::uint64_t most_previewed_rows = 50'000;
 
-struct LogSurvey {
+struct LogPrescan {
   std::optional<std::uint64_t> first_ns;
-  std::deque<Block> blocks;
+  std::deque<Segment> segments;
 };
 
-LogSurvey survey_log(const LogFile& log) {
-  LogSurvey survey;
+LogPrescan prescan_log(const LogFile& log) {
+  LogPrescan prescan;
   LogReader reader(log, {.preview = true});
   for (std::uint64_t rows = 0; (!log.pipe || rows < most_previewed_rows) && reader.next(); ++rows) {
     if (const auto start = unix_start_of(reader.record(), log))
-      survey.first_ns = std::min(*start, survey.first_ns.value_or(*start));
+      prescan.first_ns = std::min(*start, prescan.first_ns.value_or(*start));
   }
-  survey.blocks = reader.blocks();
-  return survey;
+  prescan.segments = reader.segments();
+  return prescan;
 }
 
 }  // namespace
@@ -41,13 +41,13 @@ Job::Job(const std::vector<std::filesystem::path>& paths, Filter chosen)
   std::vector<LogFile> found = find_logs(paths, warnings);
   warn_of_missing_ranks(found, filter, warnings);
   for (LogFile& log : found) {
-    // The shim's `%r` says 0 without a launcher, too.
+    // A log without a rank counts as rank 0, as it does for `%r` in a log's name.
     (admits(filter.ranks, log.rank.value_or(0)) ? logs : other_logs_).push_back(std::move(log));
   }
   if (logs.empty()) throw InputError("no log is of rank " + (filter.ranks ? filter.ranks->text() : ""));
   number_ranks();
   warn_from_notes(*this);
-  if (filter.by_time()) survey();
+  if (filter.by_time()) prescan();
 }
 
 void Job::number_ranks() {
@@ -73,29 +73,29 @@ std::uint64_t Job::bytes() const {
   return all;
 }
 
-const Survey& Job::survey() {
-  if (survey_) return *survey_;
-  std::vector<LogSurvey> parts(logs.size() + other_logs_.size());
+const Prescan& Job::prescan() {
+  if (prescan_) return *prescan_;
+  std::vector<LogPrescan> parts(logs.size() + other_logs_.size());
   parallel_for(parts.size(), 0, [&](std::size_t i) {
-    parts[i] = survey_log(i < logs.size() ? logs[i] : other_logs_[i - logs.size()]);
+    parts[i] = prescan_log(i < logs.size() ? logs[i] : other_logs_[i - logs.size()]);
   });
 
-  Survey& all = survey_.emplace();
+  Prescan& all = prescan_.emplace();
   std::optional<std::uint64_t> origin;
-  for (const LogSurvey& part : parts) {
+  for (const LogPrescan& part : parts) {
     if (part.first_ns) origin = std::min(*part.first_ns, origin.value_or(*part.first_ns));
   }
   all.origin_ns = origin.value_or(0);
 
   std::vector<std::string> unplaced;
   for (std::size_t i = 0; i < logs.size(); ++i) {
-    for (const Block& block : parts[i].blocks) {
-      all.columns |= block.columns;
-      for (const std::string& counter : block.counters) {
+    for (const Segment& segment : parts[i].segments) {
+      all.columns |= segment.columns;
+      for (const std::string& counter : segment.counters) {
         if (!is_among(counter, all.counters)) all.counters.push_back(counter);
       }
-      if (block.has(Column::gpustarttimestamp)) continue;
-      if (filter.by_time() && !block.has(Column::timestamp)) {
+      if (segment.has(Column::gpustarttimestamp)) continue;
+      if (filter.by_time() && !segment.has(Column::timestamp)) {
         throw InputError(logs[i].name +
                          ": --from and --until need the column gpustarttimestamp or timestamp");
       }

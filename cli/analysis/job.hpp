@@ -23,7 +23,7 @@ struct Rank {
 };
 
 /// What a first pass over the logs finds, for the outputs that place rows in time.
-struct Survey {
+struct Prescan {
   std::uint64_t origin_ns = 0;  ///< When the job's first row starts.
   ColumnSet columns;
   std::vector<std::string> counters;
@@ -34,8 +34,8 @@ struct Job {
   Job(const std::vector<std::filesystem::path>& paths, Filter chosen);
 
   /// Reads the logs once, if it has not yet. Until then, times count from the Unix epoch.
-  const Survey& survey();
-  std::uint64_t origin_ns() const { return survey_ ? survey_->origin_ns : 0; }
+  const Prescan& prescan();
+  std::uint64_t origin_ns() const { return prescan_ ? prescan_->origin_ns : 0; }
 
   void warn_of_no_rows() {
     warnings.emplace_back(filter.any() ? "no row passes the filters" : "the logs hold no rows");
@@ -47,7 +47,7 @@ struct Job {
   const Rank& rank_of(std::size_t log) const { return ranks[rank_of_log[log]]; }
 
   Filter filter;
-  NameBook names;
+  NameTable names;
   Warnings warnings;
   std::vector<LogFile> logs;  ///< Those of the chosen ranks.
   std::vector<Rank> ranks;
@@ -56,8 +56,8 @@ struct Job {
  private:
   void number_ranks();
 
-  std::vector<LogFile> other_logs_;  ///< Of the other ranks: the job's time begins with their rows too.
-  std::optional<Survey> survey_;
+  std::vector<LogFile> other_logs_;  ///< Filtered out by rank, but needed to find the job's first row.
+  std::optional<Prescan> prescan_;
 };
 
 }  // namespace cuprofile::cli

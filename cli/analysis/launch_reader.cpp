@@ -14,12 +14,12 @@ std::optional<std::uint64_t> unix_start_of(const Record& record, const LogFile& 
   return (log.notes->started_ns + record.value_or(Column::timestamp, 0)) & time_mask;
 }
 
-bool is_selected(const Block& block, const Filter& filter) {
-  return admits(filter.devices, block.device.value_or(0));
+bool is_selected(const Segment& segment, const Filter& filter) {
+  return admits(filter.devices, segment.device.value_or(0));
 }
 
-LaunchReader::LaunchReader(const LogFile& log, const Filter& filter, NameBook& names, std::uint64_t origin_ns,
-                           const ReadOptions& options)
+LaunchReader::LaunchReader(const LogFile& log, const Filter& filter, NameTable& names,
+                           std::uint64_t origin_ns, const ReadOptions& options)
     : log_(log), filter_(filter), names_(names), origin_ns_(origin_ns), reader_(log, options) {}
 
 bool LaunchReader::next() {
@@ -33,7 +33,7 @@ bool LaunchReader::next() {
     }
     launch_.name = known->second.name;
     launch_.slot = known->second.slot;
-    if (launch_.name->selected && filter_.covers(launch_.start_ns) && is_selected(reader_.block(), filter_))
+    if (launch_.name->selected && filter_.covers(launch_.start_ns) && is_selected(reader_.segment(), filter_))
       return true;
   }
   return false;

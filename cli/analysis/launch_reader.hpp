@@ -8,14 +8,14 @@
 
 namespace cuprofile::cli {
 
-/// When the row starts in Unix nanoseconds: by the GPU's clock, or else by the host's if the notes anchor
-/// that.
+/// When the row starts in Unix nanoseconds: its `gpustarttimestamp`, or else its `timestamp` added to the
+/// start of the process in the notes.
 std::optional<std::uint64_t> unix_start_of(const Record& record, const LogFile& log);
 
 /// A row with its name and its place in time.
 struct Launch {
   const Name* name = nullptr;
-  std::size_t slot = 0;  ///< Numbers the names that this reader has given, from 0: an index for tallies.
+  std::size_t slot = 0;  ///< The name's index among those that this reader has seen.
   /// From the job's origin. Without `gpustarttimestamp` it is a stand-in that keeps the order of the rows.
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
@@ -24,14 +24,14 @@ struct Launch {
 /// Streams the rows of one log that pass the filter.
 class LaunchReader {
  public:
-  LaunchReader(const LogFile& log, const Filter& filter, NameBook& names, std::uint64_t origin_ns,
+  LaunchReader(const LogFile& log, const Filter& filter, NameTable& names, std::uint64_t origin_ns,
                const ReadOptions& options = {});
 
   bool next();
 
   const Launch& launch() const { return launch_; }
   const Record& record() const { return reader_.record(); }
-  const Block& block() const { return reader_.block(); }
+  const Segment& segment() const { return reader_.segment(); }
   LogReader& reader() { return reader_; }
 
  private:
@@ -44,13 +44,13 @@ class LaunchReader {
 
   const LogFile& log_;
   const Filter& filter_;
-  NameBook& names_;
+  NameTable& names_;
   std::uint64_t origin_ns_;
   LogReader reader_;
-  std::unordered_map<std::string_view, Known> known_;  ///< Spares the book's lock.
+  std::unordered_map<std::string_view, Known> known_;  ///< A cache, to avoid `NameTable`'s lock.
   Launch launch_;
 };
 
-bool is_selected(const Block& block, const Filter& filter);
+bool is_selected(const Segment& segment, const Filter& filter);
 
 }  // namespace cuprofile::cli

@@ -18,7 +18,7 @@ void allow_many_open_files() {
 }  // namespace
 
 void for_each_launch(Job& job, ByteCount* progress, const LaunchVisitor& visit) {
-  const std::uint64_t origin_ns = job.survey().origin_ns;
+  const std::uint64_t origin_ns = job.prescan().origin_ns;
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     LaunchReader rows(job.logs[log], job.filter, job.names, origin_ns, {.progress = progress});
     while (rows.next()) visit(log, rows);
@@ -28,7 +28,7 @@ void for_each_launch(Job& job, ByteCount* progress, const LaunchVisitor& visit) 
 
 void for_each_launch_merged(Job& job, const LaunchVisitor& visit) {
   allow_many_open_files();
-  const std::uint64_t origin_ns = job.survey().origin_ns;
+  const std::uint64_t origin_ns = job.prescan().origin_ns;
   std::deque<LaunchReader> readers;
   using Next = std::pair<std::int64_t, std::size_t>;
   std::priority_queue<Next, std::vector<Next>, std::greater<>> waiting;

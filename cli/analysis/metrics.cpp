@@ -58,7 +58,7 @@ constexpr auto metric_table = std::to_array<Metric>({
      }},
     {"l1_hit_rate", "L1 hits", true,
      [](const Activity& a) { return percent_of_both(a, "l1_global_load_hit", "l1_global_load_miss"); }},
-    {"occupancy", "Occupancy", true, [](const Activity& a) { return ratio(a.tally.occupancy.mean(), 10); }},
+    {"occupancy", "Occupancy", true, [](const Activity& a) { return ratio(a.sums.occupancy.mean(), 10); }},
 });
 
 }  // namespace
@@ -77,7 +77,7 @@ Value warp_instructions(const Activity& activity) {
 }
 
 Value warps(const Activity& activity) {
-  const Value from_shape = activity.tally.counted_warps.mean();
+  const Value from_shape = activity.sums.counted_warps.mean();
   return from_shape ? from_shape : activity.per_launch("warps_launched");
 }
 
@@ -94,7 +94,7 @@ std::vector<const Place*> places_by_weight(const Activity& activity) {
   for (const auto& [place, counts] : activity.places) {
     for (const auto& [counter, count] : counts) totals[counter] += static_cast<double>(count);
   }
-  std::map<const Place*, std::pair<double, double>> weights;  // Of the waste, and of the rest.
+  std::map<const Place*, std::pair<double, double>> weights;  // Shares of waste counters, and of others.
   std::vector<const Place*> places;
   for (const Place& place : activity.places) {
     for (const auto& [counter, count] : place.second) {

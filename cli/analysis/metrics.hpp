@@ -30,7 +30,7 @@ std::optional<double> shared_conflicts(const Activity& activity);
 std::vector<const Place*> places_by_weight(const Activity& activity);
 
 struct Imbalance {
-  std::size_t ranks = 0;  ///< That have a time.
+  std::size_t ranks = 0;  ///< How many have a time for the activity.
   std::size_t slowest = 0;
   double slowest_ns = 0;
   double mean_ns = 0;

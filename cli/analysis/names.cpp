@@ -8,7 +8,7 @@
 
 namespace cuprofile::cli {
 
-NameBook::NameBook(const std::string& pattern, bool keep_mangled) : keep_mangled_(keep_mangled) {
+NameTable::NameTable(const std::string& pattern, bool keep_mangled) : keep_mangled_(keep_mangled) {
   try {
     if (!pattern.empty()) pattern_.emplace(pattern);
   } catch (const std::invalid_argument& error) {
@@ -16,7 +16,7 @@ NameBook::NameBook(const std::string& pattern, bool keep_mangled) : keep_mangled
   }
 }
 
-const Name& NameBook::find(std::string_view method) {
+const Name& NameTable::find(std::string_view method) {
   const std::lock_guard lock(mutex_);
   if (const auto known = by_method_.find(method); known != by_method_.end()) return *known->second;
 

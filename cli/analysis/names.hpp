@@ -20,11 +20,11 @@ struct Name {
   bool selected = true;
 };
 
-/// Demangles and filters each method once. Any thread may call it, and its names stay where they are.
-class NameBook {
+/// Demangles and filters each method once. Thread-safe; a `Name` keeps its address.
+class NameTable {
  public:
   /// A name is selected if the extended regular expression matches a part of it, demangled or as logged.
-  NameBook(const std::string& pattern, bool keep_mangled);
+  NameTable(const std::string& pattern, bool keep_mangled);
 
   const Name& find(std::string_view method);
 

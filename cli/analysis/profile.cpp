@@ -7,9 +7,9 @@
 
 namespace cuprofile::cli {
 
-std::string_view name_of(Basis basis) {
+std::string_view name_of(TimeSource time_source) {
   constexpr std::array<std::string_view, 4> names = {"true", "sampled", "second_run", "slowed"};
-  return names[static_cast<std::size_t>(basis)];
+  return names[static_cast<std::size_t>(time_source)];
 }
 
 std::optional<double> Activity::per_launch(const std::string& counter) const {
@@ -18,8 +18,8 @@ std::optional<double> Activity::per_launch(const std::string& counter) const {
 }
 
 std::optional<double> Activity::bytes_per_second() const {
-  if (kind == Kind::kernel || tally.bytes_ns == 0) return std::nullopt;
-  return tally.bytes.total() * 1e9 / static_cast<double>(tally.bytes_ns);
+  if (kind == Kind::kernel || sums.bytes_ns == 0) return std::nullopt;
+  return sums.bytes.total() * 1e9 / static_cast<double>(sums.bytes_ns);
 }
 
 std::optional<double> Activity::total_of(const RankTime& rank) const {
@@ -64,11 +64,11 @@ void take_times_from(Profile& profile, Profile second) {
       different.push_back(
           fmt::format("{} has {} calls there and {} here", activity.name, other.calls(), activity.calls()));
     }
-    activity.basis = Basis::second_run;
+    activity.time_source = TimeSource::second_run;
     activity.times = other.times;
     activity.by_rank = std::move(other.by_rank);
-    activity.tally.bytes = other.tally.bytes;
-    activity.tally.bytes_ns = other.tally.bytes_ns;
+    activity.sums.bytes = other.sums.bytes;
+    activity.sums.bytes_ns = other.sums.bytes_ns;
   }
   const auto others = [](const auto& list) {
     return list.size() > 1 ? fmt::format(" (and {} more)", list.size() - 1) : "";

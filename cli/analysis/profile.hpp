@@ -7,21 +7,21 @@
 #include <vector>
 
 #include "cli/analysis/job.hpp"
-#include "cli/analysis/tally.hpp"
+#include "cli/analysis/sums.hpp"
 #include "cli/analysis/timeline.hpp"
 
 // What a job's logs add up to: all that the outputs of `report` and `diff` are made from.
 namespace cuprofile::cli {
 
 /// Where an activity's times come from.
-enum class Basis : std::uint8_t {
+enum class TimeSource : std::uint8_t {
   measured,    ///< Every call.
   sampled,     ///< The calls that were not counted.
   second_run,  ///< A run without counters.
-  slowed,      ///< Counted calls, for want of others.
+  slowed,      ///< The counted calls, as there are no others.
 };
 
-std::string_view name_of(Basis basis);
+std::string_view name_of(TimeSource time_source);
 
 struct RankTime {
   std::uint64_t calls = 0;
@@ -38,17 +38,17 @@ struct Activity {
   std::string name;
   std::string method;  ///< As logged.
   Kind kind = Kind::kernel;
-  Tally tally;
+  RowSums sums;
   std::map<std::string, Sum> counters;
   std::map<std::string, Place::second_type> places;
 
-  Basis basis = Basis::measured;
-  Times times;                                            ///< Those of `basis`.
+  TimeSource time_source = TimeSource::measured;
+  Times times;                                            ///< Those of `time_source`.
   std::vector<std::pair<std::size_t, RankTime>> by_rank;  ///< Of the same run as `times`, by rising rank.
-  double share = 0;  ///< Of the time of all activities whose times are as true, or as slowed, as these.
+  double share = 0;  ///< Of the time of all slowed activities if it is one; else of that of all others.
 
-  bool slowed() const { return basis == Basis::slowed; }
-  std::uint64_t calls() const { return tally.calls(); }
+  bool slowed() const { return time_source == TimeSource::slowed; }
+  std::uint64_t calls() const { return sums.calls(); }
   double total_ns() const { return times.total_for(calls()); }
   std::optional<double> per_launch(const std::string& counter) const;
   std::optional<double> bytes_per_second() const;
@@ -103,7 +103,7 @@ struct Profile {
 
   /// The ranks that an activity's `by_rank`, or a GPU's `ranks`, refers to.
   const std::vector<Rank>& ranks_of(const Activity& activity) const {
-    return (activity.basis == Basis::second_run ? times_job : job)->ranks;
+    return (activity.time_source == TimeSource::second_run ? times_job : job)->ranks;
   }
   const std::vector<Rank>& gpu_ranks() const { return (times_job ? times_job : job)->ranks; }
 };

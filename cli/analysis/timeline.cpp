@@ -19,14 +19,14 @@ void sort_by_start(std::vector<Bar>& bars) {
 void LaneBuilder::add(LaneKey key, std::int64_t start_ns, std::int64_t end_ns, const std::string& name) {
   if (lanes_.size() >= most_lanes && !lanes_.contains(key)) {
     const bool range = key.type == LaneKey::Type::range;
-    key = {key.block, range ? LaneKey::Type::other_ranges : LaneKey::Type::other_streams, 0, 0, key.slowed};
+    key = {key.segment, range ? LaneKey::Type::other_ranges : LaneKey::Type::other_streams, 0, 0, key.slowed};
   }
   const auto duration = static_cast<std::uint64_t>(end_ns - start_ns);
   const Bar bar{start_ns, end_ns, &name, 1, duration, duration};
   std::vector<Bar>& lane = lanes_[key];
   if (!lane.empty() && join(lane.back(), bar)) return;
   lane.push_back(bar);
-  if (++bars_ > budget_ + 2 * lanes_.size()) coarsen();
+  if (++bars_ > most_bars_ + 2 * lanes_.size()) coarsen();
 }
 
 bool LaneBuilder::join(Bar& into, const Bar& bar) const {
@@ -44,7 +44,7 @@ bool LaneBuilder::join(Bar& into, const Bar& bar) const {
 
 void LaneBuilder::coarsen() {
   for (auto& [key, lane] : lanes_) sort_by_start(lane);
-  while (bars_ > budget_ * 3 / 4 + lanes_.size() && widest_ns_ != UINT64_MAX) {
+  while (bars_ > most_bars_ * 3 / 4 + lanes_.size() && widest_ns_ != UINT64_MAX) {
     widest_ns_ = 2 * widest_ns_ + 1;
     bars_ = 0;
     for (auto& [key, lane] : lanes_) {

@@ -48,7 +48,7 @@ void read_row(const fs::path& path, const std::string& counter, Trial& trial) {
     const Record& row = reader.record();
     if (row.method != BuiltInKernel::name) continue;
     trial.gputime_ns = row[Column::gputime];
-    if (reader.block().counters == std::vector{counter} && row.counters.at(0))
+    if (reader.segment().counters == std::vector{counter} && row.counters.at(0))
       trial.counter = row.counters[0]->whole;
   }
 }

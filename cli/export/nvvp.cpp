@@ -15,7 +15,7 @@ namespace {
 
 // The viewer drops a row that starts at 0, as the first would in a log without timestamps.
 constexpr std::uint64_t least_origin_ns = 1'000'000;
-constexpr std::uint64_t rows_that_crash_it = 500;
+constexpr std::uint64_t most_rows_without_crash = 500;
 
 /// The viewer's name for a counter of the same meaning; empty if it has none.
 std::string viewer_name(const std::string& counter) {
@@ -40,7 +40,7 @@ bool is_optional(Column column) {
 class NvvpWriter {
  public:
   NvvpWriter(Job& job, const Sink& sink)
-      : job_(job), sink_(sink), origin_ns_(std::max(job.survey().origin_ns, least_origin_ns)) {}
+      : job_(job), sink_(sink), origin_ns_(std::max(job.prescan().origin_ns, least_origin_ns)) {}
 
   void add(std::size_t log, const LaunchReader& rows) {
     const Record& record = rows.record();
@@ -48,9 +48,9 @@ class NvvpWriter {
       ++host_copies_;
       return;
     }
-    if (const auto place = std::pair(log, rows.block().index); place != place_) {
+    if (const auto place = std::pair(log, rows.segment().index); place != place_) {
       place_ = place;
-      begin_block(job_.rank_of(log), rows.block());
+      begin_segment(job_.rank_of(log), rows.segment());
     }
 
     const std::uint64_t stream = record.value_or(Column::streamid, 0) % counted_stream_offset +
@@ -86,36 +86,36 @@ class NvvpWriter {
     if (slowed_)
       warnings.push_back(
           concat("launches slowed by counting stand apart, on streams from ", counted_stream_offset));
-    if (rows_ > rows_that_crash_it)
+    if (rows_ > most_rows_without_crash)
       warnings.emplace_back(
           "start the viewer as 'MALLOC_TOP_PAD_=67108864 nvvp', or it may crash on this many rows");
     return rows_;
   }
 
  private:
-  /// The viewer merges lanes by device and context number, so each block gets its own of both.
-  void begin_block(const Rank& rank, const Block& block) {
-    if (blocks_ == 0)
+  /// The viewer merges lanes by device and context number, so each segment gets its own of both.
+  void begin_segment(const Rank& rank, const Segment& segment) {
+    if (segments_ == 0)
       sink_(concat(
           "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_PROFILE_CSV 1\n# TIMESTAMPFACTOR 0000000000000000\n# ",
           export_marker, " 1\n"));
-    const std::string name = block.exported ? block.device_name
-                                            : fmt::format("{} (GPU {} of {})", block.device_name,
-                                                          block.device.value_or(0), rank.with_host());
-    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", blocks_, printable(name), blocks_ + 1));
-    ++blocks_;
+    const std::string name = segment.exported ? segment.device_name
+                                              : fmt::format("{} (GPU {} of {})", segment.device_name,
+                                                            segment.device.value_or(0), rank.with_host());
+    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", segments_, printable(name), segments_ + 1));
+    ++segments_;
 
     std::vector<std::string> names = {"gpustarttimestamp", "method", "gputime", "streamid"};
     columns_.clear();
     for (const ColumnInfo& info : column_table) {
-      if (!is_optional(info.column) || !block.has(info.column)) continue;
+      if (!is_optional(info.column) || !segment.has(info.column)) continue;
       columns_.push_back(info.column);
       names.emplace_back(info.name);
     }
     counters_.clear();
-    for (std::size_t i = 0; i < block.counters.size(); ++i) {
-      const std::string known = viewer_name(block.counters[i]);
-      if (known.empty()) unknown_.insert(block.counters[i]);
+    for (std::size_t i = 0; i < segment.counters.size(); ++i) {
+      const std::string known = viewer_name(segment.counters[i]);
+      if (known.empty()) unknown_.insert(segment.counters[i]);
       if (known.empty() || is_among(known, names)) continue;
       counters_.push_back(i);
       names.push_back(known);
@@ -134,8 +134,8 @@ class NvvpWriter {
   Job& job_;
   const Sink& sink_;
   std::uint64_t origin_ns_;
-  std::optional<std::pair<std::size_t, std::size_t>> place_;  ///< The log and its block.
-  std::size_t blocks_ = 0;
+  std::optional<std::pair<std::size_t, std::size_t>> place_;  ///< The log and its segment.
+  std::size_t segments_ = 0;
   std::vector<Column> columns_;
   std::vector<std::size_t> counters_;
   std::unordered_map<const Name*, std::string> methods_;

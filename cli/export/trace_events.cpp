@@ -28,7 +28,7 @@ class TraceWriter {
     event(launch.name->text, category, log, lane_of(log, rows), launch.start_ns,
           launch.end_ns - launch.start_ns, [&] {
             if (record.slowed) json_.field("slowed_by_counting", true);
-            for (const Field& field : rows.block().fields) add_argument(field, record, launch.name->kind);
+            for (const Field& field : rows.segment().fields) add_argument(field, record, launch.name->kind);
           });
   }
 
@@ -58,16 +58,16 @@ class TraceWriter {
 
   /// Viewers drop or misplace events that overlap on a lane, as a graph's nodes do on their stream.
   std::size_t lane_of(std::size_t log, const LaunchReader& rows) {
-    const Block& block = rows.block();
+    const Segment& segment = rows.segment();
     const Record& record = rows.record();
     const std::uint64_t stream = record.value_or(Column::streamid, 0);
-    std::vector<StreamLane>& lanes = streams_[{log, block.index, stream, record.slowed}];
+    std::vector<StreamLane>& lanes = streams_[{log, segment.index, stream, record.slowed}];
     auto lane = std::find_if(lanes.begin(), lanes.end(),
                              [&](const StreamLane& l) { return l.free_from_ns <= rows.launch().start_ns; });
     if (lane == lanes.end() && lanes.size() < most_lanes_of_stream) {
-      std::string name = concat("GPU ", block.device.value_or(0));
-      if (block.context.value_or(1) != 1) name += concat(" context ", block.context.value_or(1));
-      if (block.has(Column::streamid)) name += concat(" stream ", stream);
+      std::string name = concat("GPU ", segment.device.value_or(0));
+      if (segment.context.value_or(1) != 1) name += concat(" context ", segment.context.value_or(1));
+      if (segment.has(Column::streamid)) name += concat(" stream ", stream);
       if (record.slowed) name += ", slowed by counting";
       if (!lanes.empty()) name += concat(" (", lanes.size() + 1, ")");
       lane = lanes.insert(lanes.end(), {new_lane(log, name), 0});
@@ -110,7 +110,7 @@ class TraceWriter {
       json_.field("ph", "X");
       json_.field("pid", job_.rank_of_log[log] + 1);
       json_.field("tid", lane);
-      json_.key("ts").raw(format_microseconds(start_ns + lead_ns_));
+      json_.key("ts").raw(format_microseconds(start_ns + shift_ns_));
       json_.key("dur").raw(format_microseconds(duration_ns));
       json_.key("args").object(arguments);
     });
@@ -129,13 +129,14 @@ class TraceWriter {
     }
   }
 
-  /// Perfetto drops what starts before 0, as the calls and ranges before the first row would.
-  std::int64_t lead_of_host() const {
+  /// How long before the first row the first API call or range starts. All events are shifted by it, since
+  /// Perfetto drops those with negative times.
+  std::int64_t time_before_first_row() const {
     std::int64_t earliest_ns = 0;
-    Warnings given_later;
+    Warnings ignored;
     for (std::size_t log = 0; log < job_.logs.size(); ++log) {
       for (const std::string_view suffix : {api_suffix, nvtx_suffix}) {
-        for_each_host_span(job_, log, suffix, given_later, [&](const HostSpan&, std::int64_t start_ns) {
+        for_each_host_span(job_, log, suffix, ignored, [&](const HostSpan&, std::int64_t start_ns) {
           earliest_ns = std::min(earliest_ns, start_ns);
         });
       }
@@ -145,7 +146,7 @@ class TraceWriter {
 
   Job& job_;
   JsonWriter& json_;
-  std::int64_t lead_ns_ = lead_of_host();
+  std::int64_t shift_ns_ = time_before_first_row();
   std::map<std::tuple<std::size_t, std::size_t, std::uint64_t, bool>, std::vector<StreamLane>> streams_;
   std::size_t lanes_ = 0;
 };
@@ -153,7 +154,7 @@ class TraceWriter {
 }  // namespace
 
 std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink) {
-  job.survey();
+  job.prescan();
   std::uint64_t rows_written = 0;
   JsonWriter json(sink);
   json.object([&] {

@@ -17,10 +17,10 @@ namespace {
   throw std::system_error(errno, std::generic_category(), "cannot write " + what);
 }
 
-/// An earlier export is no log in this sense: it can be made again.
+/// An earlier export does not count, as it can be made again.
 bool is_log(const fs::path& path) {
   try {
-    return fs::is_regular_file(path) && !LogReader(LogFile{path}).block().exported;
+    return fs::is_regular_file(path) && !LogReader(LogFile{path}).segment().exported;
   } catch (const std::runtime_error&) {
     return false;
   }
@@ -48,14 +48,15 @@ OutputFile::OutputFile(const fs::path& path, const std::vector<LogFile>& inputs)
     throw std::invalid_argument(path.string() + " is a log, and is not written over");
   }
   const fs::file_status status = fs::symlink_status(path, ignored);
-  if (!fs::exists(status) || fs::is_regular_file(status)) draft_ = concat(path.string(), ".part", ::getpid());
-  file_ = draft_.empty() ? std::fopen(path.c_str(), "we") : std::fopen(draft_.c_str(), "wxe");
+  if (!fs::exists(status) || fs::is_regular_file(status))
+    temporary_ = concat(path.string(), ".part", ::getpid());
+  file_ = temporary_.empty() ? std::fopen(path.c_str(), "we") : std::fopen(temporary_.c_str(), "wxe");
   if (file_ == nullptr) fail();
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr && file_ != stdout) std::fclose(file_);
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
 
 void OutputFile::write(std::string_view text) {
@@ -64,8 +65,8 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::finish() {
   if (file_ == stdout ? std::fflush(file_) != 0 : std::fclose(std::exchange(file_, nullptr)) != 0) fail();
-  if (!draft_.empty() && std::rename(draft_.c_str(), path_.c_str()) != 0) fail();
-  draft_.clear();
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  temporary_.clear();
 }
 
 void OutputFile::fail() const { fail_to_write(path_.string()); }

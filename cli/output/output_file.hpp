@@ -30,7 +30,7 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path draft_;  ///< Empty where the bytes go straight to a device, a pipe or a link.
+  std::filesystem::path temporary_;  ///< Empty where the bytes go straight to a device, a pipe or a link.
   FILE* file_ = nullptr;
 };
 

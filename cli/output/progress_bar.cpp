@@ -12,7 +12,7 @@ namespace cuprofile::cli {
 
 ProgressBar::ProgressBar(std::uint64_t total_bytes) : total_(total_bytes) {
   if (::isatty(STDERR_FILENO) == 0) return;
-  painter_ = std::thread([this] {
+  thread_ = std::thread([this] {
     std::unique_lock lock(mutex_);
     do {
       draw();
@@ -22,13 +22,13 @@ ProgressBar::ProgressBar(std::uint64_t total_bytes) : total_(total_bytes) {
 }
 
 ProgressBar::~ProgressBar() {
-  if (!painter_.joinable()) return;
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     finished_ = true;
   }
   wake_.notify_one();
-  painter_.join();
+  thread_.join();
 }
 
 void ProgressBar::draw() const {

@@ -8,7 +8,7 @@
 
 namespace cuprofile::cli {
 
-/// While it lives, shows on stderr how much has been read, if that is a terminal. It leaves no trace.
+/// While it lives, shows on stderr how much has been read, if that is a terminal. It is wiped at the end.
 class ProgressBar {
  public:
   /// `total_bytes` is 0 if it is not known.
@@ -27,7 +27,7 @@ class ProgressBar {
   std::mutex mutex_;
   std::condition_variable wake_;
   bool finished_ = false;
-  std::thread painter_;
+  std::thread thread_;
 };
 
 }  // namespace cuprofile::cli

@@ -99,6 +99,6 @@ Bytes open_text(const std::filesystem::path& path, std::uint64_t offset, ByteCou
   return std::make_unique<FileText>(path, offset, progress);
 }
 
-Bytes Rewindable::replay(bool keep) { return std::make_unique<Replay>(*source_, kept_, keep); }
+Bytes RewindablePipe::replay(bool keep) { return std::make_unique<Replay>(*source_, kept_, keep); }
 
 }  // namespace cuprofile::cli

@@ -31,9 +31,9 @@ using ByteCount = std::atomic<std::uint64_t>;
 Bytes open_text(const std::filesystem::path& path, std::uint64_t offset = 0, ByteCount* progress = nullptr);
 
 /// Lets the beginning of a pipe be read more than once.
-class Rewindable {
+class RewindablePipe {
  public:
-  explicit Rewindable(Bytes source) : source_(std::move(source)) {}
+  explicit RewindablePipe(Bytes source) : source_(std::move(source)) {}
 
   /// From the first byte, keeping what is read for the next reader.
   Bytes preview() { return replay(true); }

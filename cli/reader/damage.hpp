@@ -17,7 +17,7 @@ struct Damage {
   std::vector<Skip> first_skips;
   std::uint64_t skipped = 0;
   std::uint64_t rounded_cells = 0;
-  bool cut_short = false;  ///< The compressed stream has no end.
+  bool cut_short = false;  ///< The gzip data ends early.
 
   void skip(std::uint64_t line, const std::string& why);
 

@@ -22,7 +22,7 @@ std::vector<fs::path> without_side_files(std::vector<fs::path> paths) {
   std::set<fs::path> all;
   for (const fs::path& path : paths) all.insert(without_gz(path.string()));
   std::erase_if(paths, [&](const fs::path& path) {
-    const auto owner = owner_of(path);
+    const auto owner = log_path_of(path);
     return owner && all.contains(*owner);
   });
   return paths;
@@ -50,9 +50,9 @@ Run newest_run_in(const fs::path& directory, Warnings& warnings) {
   parallel_for(files.size(), 0, [&](std::size_t i) {
     try {
       LogFile log = describe_log(files[i]);
-      if (!LogReader(log).block().exported) found[i] = std::move(log);
+      if (!LogReader(log).segment().exported) found[i] = std::move(log);
     } catch (const InputError& error) {
-      // A core file or an archive is passed over in silence, but not what may well be a log.
+      // Other files are skipped in silence. One that has notes, or that we may not read, gets a warning.
       const bool has_notes = LogFile{files[i]}.beside(notes_suffix).has_value();
       if (has_notes || ::access(files[i].c_str(), R_OK) != 0) faults[i] = error.what();
     }

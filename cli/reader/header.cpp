@@ -10,12 +10,12 @@ namespace {
 constexpr std::size_t most_rejected_entries = 64;
 
 /// Without a byte order mark, and the quotes and empty cells that a spreadsheet puts around a line.
-std::string_view unwrap(std::string_view line) {
-  constexpr std::string_view wrapping = " \t\",;";
+std::string_view without_padding(std::string_view line) {
+  constexpr std::string_view padding = " \t\",;";
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
-  const std::size_t first = line.find_first_not_of(wrapping);
+  const std::size_t first = line.find_first_not_of(padding);
   if (first == std::string_view::npos) return {};
-  return line.substr(first, line.find_last_not_of(wrapping) - first + 1);
+  return line.substr(first, line.find_last_not_of(padding) - first + 1);
 }
 
 std::string_view take_word(std::string_view& text) {
@@ -25,22 +25,22 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-Field field_named(const std::string& spelling, Block& block) {
+Field field_named(const std::string& spelling, Segment& segment) {
   std::string name = to_lower(spelling);
   std::replace(name.begin(), name.end(), ' ', '_');
   std::string joined = name;
   std::erase(joined, '_');
   if (const auto column = find_column(joined)) {
-    if (block.has(*column)) return {name};
-    block.columns.set(index_of(*column));
+    if (segment.has(*column)) return {name};
+    segment.columns.set(index_of(*column));
     return {std::string(info_of(*column).name), *column, cell_type_of(*column)};
   }
   // OpenCL's sizes are no counters, and the Visual Profiler's export fills the first with -1.
   const bool opencl =
       name == "localblocksize" || name.starts_with("ndrangesize") || name.starts_with("workgroupsize");
-  if (name.empty() || opencl || is_among(name, block.counters)) return {name};
-  block.counters.push_back(name);
-  return {name, Column::counters, CellType::counter, block.counters.size() - 1};
+  if (name.empty() || opencl || is_among(name, segment.counters)) return {name};
+  segment.counters.push_back(name);
+  return {name, Column::counters, CellType::counter, segment.counters.size() - 1};
 }
 
 bool is_instrumented(const std::string& counter) {
@@ -69,43 +69,43 @@ CellType cell_type_of(Column column) {
   }
 }
 
-bool read_remark(std::string_view line, Block& block) {
-  std::string_view text = unwrap(line);
+bool read_comment_line(std::string_view line, Segment& segment) {
+  std::string_view text = without_padding(line);
   if (text.empty() || text.starts_with("sep=")) return true;
   if (text.starts_with("NV_Warning") || text.starts_with("NV_Error")) {
     take_word(text);
-    if (block.rejected_entries.size() < most_rejected_entries) block.rejected_entries.emplace_back(text);
+    if (segment.rejected_entries.size() < most_rejected_entries) segment.rejected_entries.emplace_back(text);
     return true;
   }
-  // In a row, a spreadsheet's `#VALUE!` may stand first.
+  // A row that begins with a spreadsheet's `#VALUE!` is no comment.
   if (!text.starts_with('#') || contains(text.substr(0, text.find(' ')), "!")) return false;
 
   text.remove_prefix(1);
   const std::string_view key = take_word(text);
   if (key.ends_with("_LOG_VERSION")) {
-    // Another log begins, and an early one has no line that would correct these.
-    block.from_shim = false;
-    block.context.reset();
+    // Another log begins. One of version 1.x has no lines that would reset these two.
+    segment.from_shim = false;
+    segment.context.reset();
   } else if (key.ends_with("_DEVICE")) {
-    block.device = parse_number<unsigned>(take_word(text));
-    block.device_name = text;
+    segment.device = parse_number<unsigned>(take_word(text));
+    segment.device_name = text;
   } else if (key.ends_with("_CONTEXT")) {
-    block.context = parse_number<unsigned>(text);
+    segment.context = parse_number<unsigned>(text);
   } else if (key == "TIMESTAMPFACTOR") {
-    block.from_shim = parse_number<std::uint64_t>(text) == 0U;
+    segment.from_shim = parse_number<std::uint64_t>(text) == 0U;
   } else if (key == export_marker) {
-    block.exported = true;
+    segment.exported = true;
   }
   return true;
 }
 
-bool read_column_line(std::string_view line, Block& block) {
+bool read_column_line(std::string_view line, Segment& segment) {
   constexpr std::size_t most_columns = 1024;
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   const std::size_t first_separator = line.find_first_of(",;\t");
   if (first_separator == std::string_view::npos || !contains(to_lower(line), "method")) return false;
 
-  Block found = block;
+  Segment found = segment;
   found.separator = line[first_separator];
   found.fields.clear();
   found.counters.clear();
@@ -114,14 +114,14 @@ bool read_column_line(std::string_view line, Block& block) {
   if (!split_cells(line, found.separator, names) || names.size() > most_columns) return false;
   for (const std::string& name : names) found.fields.push_back(field_named(name, found));
   if (!found.has(Column::method) || !found.has(Column::gputime)) return false;
-  block = std::move(found);
+  segment = std::move(found);
   return true;
 }
 
-void mark_slowing_fields(Block& block, const std::optional<std::vector<std::string>>& from_notes) {
-  block.from_shim = block.from_shim || from_notes.has_value();
-  for (Field& field : block.fields) {
-    if (field.type != CellType::counter || !block.from_shim) continue;
+void mark_slowing_fields(Segment& segment, const std::optional<std::vector<std::string>>& from_notes) {
+  segment.from_shim = segment.from_shim || from_notes.has_value();
+  for (Field& field : segment.fields) {
+    if (field.type != CellType::counter || !segment.from_shim) continue;
     field.slows = from_notes ? is_among(field.name, *from_notes) : is_instrumented(field.name);
   }
 }

@@ -18,18 +18,19 @@ struct Field {
   std::string name;
   Column column = Column::counters;
   CellType type = CellType::ignored;
-  std::size_t counter = 0;  ///< Its place among the block's counters.
+  std::size_t counter = 0;  ///< Its place among the segment's counters.
   bool slows = false;       ///< A row that fills it was slowed by counting.
 };
 
-/// The header above a stretch of rows. A log has one; logs joined by `cat` or by `export` have several.
-struct Block {
+/// What a header says of the rows below it. A log has one segment; logs joined by `cat` or `export` have
+/// more.
+struct Segment {
   std::size_t index = 0;
   std::optional<unsigned> device;
   std::string device_name;
   std::optional<unsigned> context;
-  bool from_shim =
-      false;  ///< Else from the old driver, whose counters cover a part of the GPU and slow nothing.
+  /// False for the old driver, whose counters cover a part of the GPU and slow nothing.
+  bool from_shim = false;
   bool exported = false;                      ///< Written by `cuprofile export`.
   std::vector<std::string> rejected_entries;  ///< The text of the `NV_Warning:` lines.
 
@@ -43,16 +44,16 @@ struct Block {
 
 inline constexpr std::string_view export_marker = "CUPROFILE_EXPORT";
 
-/// An export adds this to the stream of a counted launch: the columns that mark it as slowed may be gone.
+/// `export` adds this to a counted launch's stream id, since it may drop the counters that show it as slowed.
 inline constexpr std::uint64_t counted_stream_offset = 1'000'000;
 
-/// If `line` is a `#` line, a warning or empty, puts what it says into `block` and returns true.
-bool read_remark(std::string_view line, Block& block);
+/// If `line` is a `#` line, a warning or empty, puts what it says into `segment` and returns true.
+bool read_comment_line(std::string_view line, Segment& segment);
 
-/// If `line` names `method` and `gputime` among its columns, puts them all into `block` and returns true.
-bool read_column_line(std::string_view line, Block& block);
+/// If `line` names `method` and `gputime` among its columns, puts them all into `segment` and returns true.
+bool read_column_line(std::string_view line, Segment& segment);
 
-/// Marks the fields that slow a row: those the notes name, and without notes those the counter table does.
-void mark_slowing_fields(Block& block, const std::optional<std::vector<std::string>>& from_notes);
+/// Sets `Field::slows`: for the notes' `slowing_columns`, or without notes for the catalog's SASS counters.
+void mark_slowing_fields(Segment& segment, const std::optional<std::vector<std::string>>& from_notes);
 
 }  // namespace cuprofile::cli

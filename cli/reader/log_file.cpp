@@ -41,7 +41,7 @@ std::optional<fs::path> LogFile::beside(std::string_view suffix) const {
   return std::nullopt;
 }
 
-std::optional<fs::path> owner_of(const fs::path& path) {
+std::optional<fs::path> log_path_of(const fs::path& path) {
   const std::string name = without_gz(path.string());
   for (const std::string_view suffix : {notes_suffix, lines_suffix, api_suffix, nvtx_suffix}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
@@ -56,7 +56,7 @@ LogFile describe_log(const fs::path& path) {
     throw InputError(log.name + ": " + std::generic_category().message(errno));
   }
   if (!S_ISREG(status.st_mode)) {
-    log.pipe = std::make_shared<Rewindable>(open_text(path));
+    log.pipe = std::make_shared<RewindablePipe>(open_text(path));
     return log;
   }
 

@@ -24,9 +24,9 @@ struct LogFile {
   std::uint64_t size = 0;
   std::uint64_t modified_ns = 0;
   std::optional<Notes> notes;
-  std::string notes_fault;           ///< Why notes that are there could not be used.
-  std::optional<unsigned> rank;      ///< From the notes, or else from the file's name.
-  std::shared_ptr<Rewindable> pipe;  ///< Set for what cannot be opened twice.
+  std::string notes_fault;               ///< Why notes that are there could not be used.
+  std::optional<unsigned> rank;          ///< From the notes, or else from the file's name.
+  std::shared_ptr<RewindablePipe> pipe;  ///< Set for a pipe or a device, which cannot be opened twice.
 
   /// The file with this suffix beside the log, either of them compressed or not.
   std::optional<std::filesystem::path> beside(std::string_view suffix) const;
@@ -36,7 +36,7 @@ struct LogFile {
 LogFile describe_log(const std::filesystem::path& path);
 
 /// If `path` is named like a file that lies beside a log, the path of that log, without any `.gz`.
-std::optional<std::filesystem::path> owner_of(const std::filesystem::path& path);
+std::optional<std::filesystem::path> log_path_of(const std::filesystem::path& path);
 
 std::string without_gz(std::string name);
 

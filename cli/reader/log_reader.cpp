@@ -7,7 +7,7 @@ namespace cuprofile::cli {
 namespace {
 
 // A title, or some output of a program that logged to its stderr, may stand above the header.
-constexpr std::uint64_t most_foreign_lines = 100;
+constexpr std::uint64_t most_lines_above_header = 100;
 constexpr std::uint64_t most_header_lines = 10'000;
 
 }  // namespace
@@ -33,14 +33,15 @@ LogReader::LogReader(const LogFile& log, const ReadOptions& options)
 
 void LogReader::read_header() {
   Line line;
-  while (damage_.skipped < most_foreign_lines && lines_->number() < most_header_lines && lines_->next(line)) {
+  while (damage_.skipped < most_lines_above_header && lines_->number() < most_header_lines &&
+         lines_->next(line)) {
     if (options_.follow && !line.terminated) break;
     if (!read_other_line(line)) {
       if (line.text.find('\0') != std::string_view::npos)
         throw NotALog(name_ + ": not a profile log: it is not text, or is UTF-16 without a byte order mark");
       damage_.skip(lines_->number(), "it stands above the column line");
     }
-    if (!blocks_.empty()) return;
+    if (!segments_.empty()) return;
   }
   if (lines_->number() == 0) throw NotALog(name_ + ": not a profile log: it is empty");
   throw NotALog(name_ + ": not a profile log: it has no column line with 'method' and 'gputime'");
@@ -52,7 +53,7 @@ bool LogReader::next() {
     if (lines_->line_offset() >= options_.end || (options_.follow && !line.terminated)) {
       return finish(lines_->line_offset(), lines_->number() - 1);
     }
-    if (!rows_.parse(line, blocks_.back())) {
+    if (!rows_.parse(line, segments_.back())) {
       if (!read_other_line(line)) damage_.skip(lines_->number(), rows_.fault());
     } else if (is_total()) {
       damage_.skip(lines_->number(), "it is the total of the rows above");
@@ -66,7 +67,8 @@ bool LogReader::next() {
   return finish(lines_->offset(), lines_->number());
 }
 
-/// Of a kind that people add in a spreadsheet. A kernel may be called `Sum` too, so the time has to fit.
+/// Whether the row is a line of totals, added in a spreadsheet. A kernel may be called `Sum` too, so its time
+/// must also equal the sum of the rows above.
 bool LogReader::is_total() const {
   const std::uint64_t ns = record()[Column::gputime];
   if (ns < total_ns_) return false;
@@ -83,11 +85,11 @@ void LogReader::resume() {
 }
 
 bool LogReader::read_other_line(const Line& line) {
-  if (read_remark(line.text, next_block_)) return true;
-  if (!read_column_line(line.text, next_block_)) return false;
-  next_block_.index = blocks_.size();
-  mark_slowing_fields(blocks_.emplace_back(next_block_), slowing_columns_);
-  next_block_.rejected_entries.clear();
+  if (read_comment_line(line.text, next_segment_)) return true;
+  if (!read_column_line(line.text, next_segment_)) return false;
+  next_segment_.index = segments_.size();
+  mark_slowing_fields(segments_.emplace_back(next_segment_), slowing_columns_);
+  next_segment_.rejected_entries.clear();
   return true;
 }
 

@@ -12,8 +12,8 @@
 namespace cuprofile::cli {
 
 struct ReadOptions {
-  /// Only the rows that begin in this range of bytes, which needs a seekable file. After an `InputError` in a
-  /// range, reading the whole file tells whether there is a fault, and in which line.
+  /// Only the rows that begin in this range of bytes, which needs a seekable file. An `InputError` from a
+  /// range may be spurious, and has no true line number: read the whole file then.
   std::uint64_t begin = 0;
   std::uint64_t end = std::numeric_limits<std::uint64_t>::max();
   bool preview = false;  ///< The log will be read again, even if it is a pipe.
@@ -34,8 +34,8 @@ class LogReader {
   void resume();
 
   const Record& record() const { return rows_.record(); }
-  const Block& block() const { return blocks_.back(); }
-  const std::deque<Block>& blocks() const { return blocks_; }
+  const Segment& segment() const { return segments_.back(); }
+  const std::deque<Segment>& segments() const { return segments_; }
   const Damage& damage() const { return damage_; }
   std::uint64_t rows_read() const { return rows_read_; }
   bool seekable() const { return seekable_; }
@@ -56,8 +56,8 @@ class LogReader {
   ReadOptions options_;
   std::unique_ptr<LineReader> lines_;
   bool seekable_ = false;
-  Block next_block_;
-  std::deque<Block> blocks_;
+  Segment next_segment_;
+  std::deque<Segment> segments_;
   RowParser rows_;
   Damage damage_;
   std::uint64_t rows_read_ = 0;

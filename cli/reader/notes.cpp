@@ -93,7 +93,7 @@ Liveness liveness_of(const Notes& notes) {
 
   const auto pid = static_cast<pid_t>(notes.pid);
   const std::optional<ProcessInfo> process = inspect_process(pid);
-  // With /proc mounted `hidepid`, other users' processes are hidden, but not from the kernel's own answer.
+  // With /proc mounted `hidepid`, other users' processes are hidden; `getpgid` still finds them.
   if (!process) return ::getpgid(pid) < 0 ? Liveness::killed : Liveness::unknown;
   const bool same = !process->zombie && (notes.pid_started == 0 || process->started == notes.pid_started);
   return same ? Liveness::running : Liveness::killed;

@@ -83,9 +83,9 @@ inline bool take_text(const char*& at, const char* end, std::string_view text) {
   return true;
 }
 
-bool read_csv(const char* at, const char* end, const Block& block, Record& record) {
-  const char separator = block.separator;
-  for (const Field& field : block.fields) {
+bool read_csv(const char* at, const char* end, const Segment& segment, Record& record) {
+  const char separator = segment.separator;
+  for (const Field& field : segment.fields) {
     if (at == end) return true;
     if (*at != separator && !take_cell(at, end, separator, field, record)) return false;
     if (at == end) return true;
@@ -94,9 +94,9 @@ bool read_csv(const char* at, const char* end, const Block& block, Record& recor
   return false;
 }
 
-/// Fields in the order of the column line, but for the two cache fields, which come the other way round.
-bool read_key_value(const char* at, const char* end, const Block& block, Record& record) {
-  const std::vector<Field>& fields = block.fields;
+/// Keys come in the order of the column line, except that the two cache configurations are swapped.
+bool read_key_value(const char* at, const char* end, const Segment& segment, Record& record) {
+  const std::vector<Field>& fields = segment.fields;
   const auto key_of = [](const Field& field) {
     return field.column == Column::counters ? std::string_view(field.name) : info_of(field.column).key;
   };
@@ -127,7 +127,7 @@ bool read_key_value(const char* at, const char* end, const Block& block, Record&
 
 bool is_plausible_method(std::string_view method) {
   if (method.empty() || method[0] == '#') return false;
-  // A number is the tail of another row, and NUL bytes are the hole that a second writer leaves.
+  // A number is the tail of another row. NUL bytes appear where two processes wrote the same file.
   if ((is_digit(method[0]) || method[0] == '.') &&
       method.find_first_not_of("0123456789.abcdef") == method.npos) {
     return false;
@@ -135,14 +135,14 @@ bool is_plausible_method(std::string_view method) {
   return method.find('\0') == std::string_view::npos;
 }
 
-bool read_plain_row(std::string_view line, const Block& block, Record& record) {
+bool read_plain_row(std::string_view line, const Segment& segment, Record& record) {
   const char* end = line.data() + line.size();
   const bool key_value = line.ends_with("] ") || line.ends_with(']');
-  const bool read =
-      key_value ? read_key_value(line.data(), end, block, record) : read_csv(line.data(), end, block, record);
+  const bool read = key_value ? read_key_value(line.data(), end, segment, record)
+                              : read_csv(line.data(), end, segment, record);
   const std::string_view method = record.method;
   return read && record.has(Column::gputime) &&
-         record.has(Column::gpustarttimestamp) == block.has(Column::gpustarttimestamp) &&
+         record.has(Column::gpustarttimestamp) == segment.has(Column::gpustarttimestamp) &&
          is_plausible_method(method) && method.front() != '"' && method.front() != ' ' &&
          method.back() != ' ';
 }

@@ -7,11 +7,11 @@
 
 namespace cuprofile::cli {
 
-/// Reads a row that is spelled exactly as a profiler writes it, in either format. This is where a report
-/// spends its time. False for anything else, which `RowParser` then reads with more patience.
-bool read_plain_row(std::string_view line, const Block& block, Record& record);
+/// The fast path, in which a report spends its time: a row spelled exactly as a profiler writes it, in either
+/// format. False for any other line; `RowParser` then tries the spellings of spreadsheets.
+bool read_plain_row(std::string_view line, const Segment& segment, Record& record);
 
-/// Whether a row can have this method. What is left of a torn line often cannot.
+/// False for what a torn line leaves in the method's cell: nothing, a number, or NUL bytes.
 bool is_plausible_method(std::string_view method);
 
 }  // namespace cuprofile::cli

@@ -31,7 +31,7 @@ struct Record {
   std::uint32_t filled = 0;
   /// Times in nanoseconds, and occupancy in thousandths.
   std::array<std::uint64_t, column_table.size()> cells{};
-  /// One for each counter of the row's block.
+  /// One for each counter of the row's segment.
   std::vector<std::optional<Decimal>> counters;
   /// Counting made the kernel slower, so `gputime` is not its own.
   bool slowed = false;

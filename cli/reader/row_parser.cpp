@@ -29,9 +29,9 @@ bool is_complete(const Field& field, std::string_view text) {
 }
 
 /// The field that a key fills; for a size, the first of its parts.
-const Field* field_of_key(std::string_view key, const Block& block) {
+const Field* field_of_key(std::string_view key, const Segment& segment) {
   const std::optional<Column> column = find_column(key);
-  for (const Field& field : block.fields) {
+  for (const Field& field : segment.fields) {
     const bool named =
         equal_ignoring_case(key, field.name) || equal_ignoring_case(key, info_of(field.column).key);
     if (!key.empty() && (named || field.column == column)) return &field;
@@ -41,62 +41,62 @@ const Field* field_of_key(std::string_view key, const Block& block) {
 
 }  // namespace
 
-bool RowParser::parse(const Line& line, const Block& block) {
-  if (!parse_cells(line, block)) return false;
-  if (block.exported) record_.slowed = record_.value_or(Column::streamid, 0) >= counted_stream_offset;
+bool RowParser::parse(const Line& line, const Segment& segment) {
+  if (!parse_cells(line, segment)) return false;
+  if (segment.exported) record_.slowed = record_.value_or(Column::streamid, 0) >= counted_stream_offset;
   return true;
 }
 
-bool RowParser::parse_cells(const Line& line, const Block& block) {
-  clear(block);
-  if (line.terminated && read_plain_row(line.text, block, record_)) {
+bool RowParser::parse_cells(const Line& line, const Segment& segment) {
+  clear(segment);
+  if (line.terminated && read_plain_row(line.text, segment, record_)) {
     numbers_.saw_decimal_point();
     full_stamps_ = true;
     return true;
   }
 
-  clear(block);
+  clear(segment);
   start_rounded_ = false;
-  if (!(contains(line.text, "=[ ") ? parse_key_value(line, block) : parse_csv(line, block))) {
+  if (!(contains(line.text, "=[ ") ? parse_key_value(line, segment) : parse_csv(line, segment))) {
     return line.terminated ? false : fail("it is cut off: it has no line end");
   }
   if (!is_plausible_method(record_.method)) return fail("it has no method");
   if (!record_.has(Column::gputime)) return fail("it has no gputime");
-  if (block.has(Column::gpustarttimestamp) && !record_.has(Column::gpustarttimestamp) && !start_rounded_) {
+  if (segment.has(Column::gpustarttimestamp) && !record_.has(Column::gpustarttimestamp) && !start_rounded_) {
     return fail("it has no gpustarttimestamp");
   }
   return true;
 }
 
-void RowParser::clear(const Block& block) {
+void RowParser::clear(const Segment& segment) {
   record_.method = {};
   record_.filled = 0;
   record_.slowed = false;
-  record_.counters.resize(block.counters.size());
+  record_.counters.resize(segment.counters.size());
   for (std::optional<Decimal>& counter : record_.counters) counter.reset();
 }
 
-bool RowParser::parse_csv(const Line& line, const Block& block) {
-  if (!split_cells(line.text, block.separator, cells_)) return fail("a quote is not closed");
-  if (cells_.size() > block.fields.size()) {
-    return fail(fmt::format("it has {} cells for {} columns", cells_.size(), block.fields.size()));
+bool RowParser::parse_csv(const Line& line, const Segment& segment) {
+  if (!split_cells(line.text, segment.separator, cells_)) return fail("a quote is not closed");
+  if (cells_.size() > segment.fields.size()) {
+    return fail(fmt::format("it has {} cells for {} columns", cells_.size(), segment.fields.size()));
   }
   for (std::size_t i = 0; i < cells_.size(); ++i) {
-    if (!cells_[i].empty() && !store(block.fields[i], cells_[i])) return false;
+    if (!cells_[i].empty() && !store(segment.fields[i], cells_[i])) return false;
   }
   if (cells_.empty()) return fail("it is empty");
 
-  const Field& last = block.fields[cells_.size() - 1];
+  const Field& last = segment.fields[cells_.size() - 1];
   if (last.type == CellType::hex && full_stamps_ && cells_.back().size() < 16 && !start_rounded_) {
     return fail(last.name + " is cut off");
   }
-  // No kill interrupts a spreadsheet, the only writer of other separators.
-  const bool closed = block.separator != ',' || line.text.ends_with('"') || line.text.ends_with(',') ||
+  // Only spreadsheets write other separators, and they leave no half-written line.
+  const bool closed = segment.separator != ',' || line.text.ends_with('"') || line.text.ends_with(',') ||
                       is_complete(last, cells_.back());
-  return line.terminated || reaches_last_field(block, closed);
+  return line.terminated || reaches_last_field(segment, closed);
 }
 
-bool RowParser::parse_key_value(const Line& line, const Block& block) {
+bool RowParser::parse_key_value(const Line& line, const Segment& segment) {
   for (std::string_view rest = trim(line.text); !rest.empty();) {
     const std::size_t open = rest.find("=[");
     const std::size_t close = rest.find(" ]", open);
@@ -105,7 +105,7 @@ bool RowParser::parse_key_value(const Line& line, const Block& block) {
     const std::string_view value = trim(rest.substr(open + 2, close - open - 2));
     rest = trim(rest.substr(close + 2));
 
-    const Field* field = field_of_key(key, block);
+    const Field* field = field_of_key(key, segment);
     if (field == nullptr && (key == "ndrangesize" || key == "workgroupsize")) continue;
     if (field == nullptr) return fail(fmt::format("'{}' is not on the column line", printable(key, 40)));
     if (contains(value, "=[")) return fail("a field is not closed");
@@ -115,13 +115,14 @@ bool RowParser::parse_key_value(const Line& line, const Block& block) {
     }
     const std::string_view shared_key = info_of(field->column).key;
     for (const std::string_view part : split(value, ", ")) {
-      if (field == block.fields.data() + block.fields.size() || info_of(field->column).key != shared_key) {
+      if (field == segment.fields.data() + segment.fields.size() ||
+          info_of(field->column).key != shared_key) {
         return fail(fmt::format("{} has more parts than the column line", shared_key));
       }
       if (!store(*field++, part)) return false;
     }
   }
-  return line.terminated || reaches_last_field(block, true);
+  return line.terminated || reaches_last_field(segment, true);
 }
 
 bool RowParser::store(const Field& field, std::string_view text) {
@@ -162,7 +163,7 @@ bool RowParser::store_hex(const Field& field, std::string_view text) {
     record_.set(field.column, value);
     return true;
   }
-  // A spreadsheet takes a timestamp without letters for a number, and rounds it. The rest of the row holds.
+  // A spreadsheet takes a timestamp without letters for a number, and rounds it. The other cells are good.
   if (contains(text, "E+") || contains(text, "e+")) {
     ++rounded_cells_;
     start_rounded_ = true;
@@ -171,10 +172,10 @@ bool RowParser::store_hex(const Field& field, std::string_view text) {
   return fail(fmt::format("'{}' is no value for {}", printable(text, 40), field.name));
 }
 
-/// A last line without a line end is a row only if it is plain that nothing is missing from it.
-bool RowParser::reaches_last_field(const Block& block, bool last_cell_closed) const {
+/// Whether a last line without a line end has its last cell, and so was not cut off.
+bool RowParser::reaches_last_field(const Segment& segment, bool last_cell_closed) const {
   const Kind kind = kind_of(record_.method);
-  const auto last = std::find_if(block.fields.rbegin(), block.fields.rend(),
+  const auto last = std::find_if(segment.fields.rbegin(), segment.fields.rend(),
                                  [&](const Field& field) { return applies_to(kind, field); });
   return last_cell_closed && (last->type == CellType::counter ? record_.counters[last->counter].has_value()
                                                               : record_.has(last->column));

@@ -14,7 +14,7 @@ namespace cuprofile::cli {
 class RowParser {
  public:
   /// False if the line is no whole row; `fault` then says why.
-  bool parse(const Line& line, const Block& block);
+  bool parse(const Line& line, const Segment& segment);
 
   const Record& record() const { return record_; }
   const std::string& fault() const { return fault_; }
@@ -23,13 +23,13 @@ class RowParser {
   std::uint64_t rounded_cells() const { return rounded_cells_; }
 
  private:
-  bool parse_cells(const Line& line, const Block& block);
-  void clear(const Block& block);
-  bool parse_csv(const Line& line, const Block& block);
-  bool parse_key_value(const Line& line, const Block& block);
+  bool parse_cells(const Line& line, const Segment& segment);
+  void clear(const Segment& segment);
+  bool parse_csv(const Line& line, const Segment& segment);
+  bool parse_key_value(const Line& line, const Segment& segment);
   bool store(const Field& field, std::string_view text);
   bool store_hex(const Field& field, std::string_view text);
-  bool reaches_last_field(const Block& block, bool last_cell_closed) const;
+  bool reaches_last_field(const Segment& segment, bool last_cell_closed) const;
   bool fail(std::string why);
 
   Record record_;

@@ -22,7 +22,7 @@ std::string name_without_numbers(const LogFile& log, std::initializer_list<std::
 }
 
 /// What the logs of one run have in common. A further context adds `.ctx<N>` to the name.
-std::string family_of(const LogFile& log) {
+std::string name_pattern_of(const LogFile& log) {
   std::string name = log.rank ? name_without_numbers(log, {"rank", ".ctx"}) : name_without_numbers(log, {""});
   if (const std::size_t at = name.find(".ctx"); at != std::string::npos) name.erase(at, 4);
   return name;
@@ -66,7 +66,7 @@ bool belong_together(const Run& a, const Run& b) {
            (named_alike || x.notes->host != y.notes->host) && x.notes->world_size == y.notes->world_size &&
            within(10 * minute_ns) && !ranks_overlap(a, b);
   }
-  // Ranks whose notes are gone, or whose names hold their hosts' numbers.
+  // At least one group has no notes. The names may differ in any number, such as that of a host.
   const auto fits = [](const Run& noted, const Run& other) {
     const std::optional<Notes>& notes = noted.front().notes;
     return !notes || other.front().rank < notes->world_size;
@@ -80,7 +80,7 @@ std::vector<Run> sort_into_runs(std::vector<LogFile> logs) {
   std::map<std::string, Run> groups;
   for (LogFile& log : logs) {
     const std::string key =
-        log.notes && has_run_id(log) ? "id " + log.notes->run_id : "name " + family_of(log);
+        log.notes && has_run_id(log) ? "id " + log.notes->run_id : "name " + name_pattern_of(log);
     groups[is_replaced(log) ? "replaced " + key : key].push_back(std::move(log));
   }
   std::vector<Run> parts;
@@ -98,7 +98,7 @@ std::vector<Run> sort_into_runs(std::vector<LogFile> logs) {
     if (run == runs.end()) {
       runs.push_back(std::move(part));
     } else {
-      // Logs with notes stay in front, where they speak for the run.
+      // `belong_together` looks at a run's first log, so one with notes stays in front.
       run->insert(has_run_id(run->front()) ? run->end() : run->begin(), part.begin(), part.end());
     }
   }

@@ -15,7 +15,7 @@ std::string times_of(const Activity& activity) {
   const auto us = [](auto ns) { return static_cast<double>(ns) / 1000; };
   const Times& times = activity.times;
   return fmt::format("{:.3f},{:.3f},{:.3f},{:.3f},{},{:.3f}", us(activity.total_ns()), us(times.mean_ns()),
-                     us(times.min_ns), us(times.max_ns), name_of(activity.basis), 100 * activity.share);
+                     us(times.min_ns), us(times.max_ns), name_of(activity.time_source), 100 * activity.share);
 }
 
 std::string ranks_of(const Profile& profile, const Activity& activity) {
@@ -41,7 +41,7 @@ void write_csv(const Profile& profile, const Sink& sink) {
     const auto rate = activity.bytes_per_second();
     line = concat(csv_cell(activity.name), ",", activity.calls(), ",", times_of(activity), ",",
                   name_of(activity.kind), ",",
-                  rate ? fmt::format("{:.0f},{:.0f}", activity.tally.bytes.total(), *rate) : ",", ",",
+                  rate ? fmt::format("{:.0f},{:.0f}", activity.sums.bytes.total(), *rate) : ",", ",",
                   ranks_of(profile, activity));
     for (const Metric& metric : metrics()) line += "," + cell_of(metric.value_of(activity));
     for (const std::string& counter : profile.counters) line += "," + cell_of(activity.per_launch(counter));

@@ -53,11 +53,11 @@ void write_activity(const Profile& profile, const Activity& activity, bool with_
   json.field("method", activity.method);
   json.field("kind", name_of(activity.kind));
   write_times(activity.times, activity.calls(), json);
-  json.field("times", name_of(activity.basis));
+  json.field("times", name_of(activity.time_source));
   json.field("timed_calls", activity.times.calls);
   json.field("percent", 100 * activity.share);
   if (const auto rate = activity.bytes_per_second()) {
-    json.field("bytes", activity.tally.bytes.total());
+    json.field("bytes", activity.sums.bytes.total());
     json.field("bytes_per_second", *rate);
   }
   write_counters(activity, json);

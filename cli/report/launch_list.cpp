@@ -34,9 +34,9 @@ struct ListColumn {
   std::function<std::string(const Item&)> cell;  ///< Empty where it does not apply.
 };
 
-void add_size(const Survey& survey, Column x, const std::string& key, const std::string& heading,
+void add_size(const Prescan& prescan, Column x, const std::string& key, const std::string& heading,
               std::vector<ListColumn>& columns) {
-  if (!survey.columns[index_of(x)]) return;
+  if (!prescan.columns[index_of(x)]) return;
   const auto part = [x](const Item& item, std::size_t i) {
     const auto column = static_cast<Column>(index_of(x) + i);
     return item.record().has(column) ? concat(item.record()[column]) : "";
@@ -51,7 +51,7 @@ void add_size(const Survey& survey, Column x, const std::string& key, const std:
 }
 
 std::string counter_cell(const Item& item, const std::string& counter) {
-  const std::vector<std::string>& names = item.rows.block().counters;
+  const std::vector<std::string>& names = item.rows.segment().counters;
   const auto found = std::find(names.begin(), names.end(), counter);
   if (found == names.end() || item.rows.launch().name->kind != Kind::kernel) return {};
   const std::optional<Decimal>& value = item.record().counters[found - names.begin()];
@@ -67,11 +67,11 @@ std::string throughput_cell(const Item& item) {
 }
 
 std::vector<ListColumn> columns_of(Job& job) {
-  const Survey& survey = job.survey();
+  const Prescan& prescan = job.prescan();
   std::vector<ListColumn> columns;
   const auto add_plain = [&](Column column, const char* key, const char* heading, std::size_t width,
                              bool bytes) {
-    if (!survey.columns[index_of(column)]) return;
+    if (!prescan.columns[index_of(column)]) return;
     columns.push_back({key, heading, width, [=](const Item& item) {
                          if (!item.record().has(column)) return std::string();
                          const std::uint64_t value = item.record()[column];
@@ -90,15 +90,15 @@ std::vector<ListColumn> columns_of(Job& job) {
                      }});
   columns.push_back(
       {"slowed", "", 0, [](const Item& item) { return item.record().slowed ? "true" : "false"; }});
-  add_size(survey, Column::gridsize_x, "grid_", "Grid Size", columns);
-  add_size(survey, Column::threadblocksize_x, "block_", "Block Size", columns);
+  add_size(prescan, Column::gridsize_x, "grid_", "Grid Size", columns);
+  add_size(prescan, Column::threadblocksize_x, "block_", "Block Size", columns);
   add_plain(Column::regperthread, "registers", "Regs", 4, false);
   add_plain(Column::stasmemperblock, "static_shared", "SSMem", 7, true);
   add_plain(Column::dynsmemperblock, "dynamic_shared", "DSMem", 7, true);
   add_plain(Column::memtransfersize, "bytes", "Size", 7, true);
-  if (survey.columns[index_of(Column::memtransfersize)])
+  if (prescan.columns[index_of(Column::memtransfersize)])
     columns.push_back({"bytes_per_second", "Throughput", 10, throughput_cell});
-  for (const std::string& counter : survey.counters) {
+  for (const std::string& counter : prescan.counters) {
     columns.push_back(
         {counter, printable(counter), 9, [=](const Item& item) { return counter_cell(item, counter); }});
   }
@@ -107,7 +107,7 @@ std::vector<ListColumn> columns_of(Job& job) {
                        [](const Item& item) { return item.rank.number ? concat(*item.rank.number) : ""; }});
   }
   columns.push_back({"device", "Device", 6, [](const Item& item) {
-                       const std::optional<unsigned>& device = item.rows.block().device;
+                       const std::optional<unsigned>& device = item.rows.segment().device;
                        return device ? concat(*device) : "";
                      }});
   add_plain(Column::streamid, "stream", "Stream", 6, false);

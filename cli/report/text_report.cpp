@@ -3,7 +3,7 @@
 #include <span>
 
 #include "cli/analysis/findings.hpp"
-#include "cli/analysis/health.hpp"
+#include "cli/analysis/job_warnings.hpp"
 #include "cli/analysis/metrics.hpp"
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
@@ -97,7 +97,7 @@ class TextReport {
     Table table({"Bytes", "Avg size", "Bandwidth"}, "Name");
     for (const Activity& activity : profile_.activities) {
       if (const auto rate = activity.bytes_per_second()) {
-        const Sum& bytes = activity.tally.bytes;
+        const Sum& bytes = activity.sums.bytes;
         table.add(
             {format_bytes(bytes.total()), format_bytes(bytes.mean().value_or(0)), format_bandwidth(*rate)},
             activity.name);

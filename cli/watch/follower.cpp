@@ -12,7 +12,7 @@ double length_of(Interval interval) { return static_cast<double>(interval.end - 
 
 }  // namespace
 
-Follower::Follower(LogFile log, const Filter& filter, NameBook& names, Spill& spill)
+Follower::Follower(LogFile log, const Filter& filter, NameTable& names, SpillFile& spill)
     : log_(std::move(log)), rows_(log_, filter, names, 0, {.follow = true}), spill_(spill) {}
 
 bool Follower::continues_as(const LogFile& now) const {
@@ -34,16 +34,16 @@ LogStatus Follower::poll(LogFile now, std::int64_t now_ns, std::int64_t window_n
   const bool over = status.liveness == Liveness::ended || status.liveness == Liveness::killed;
   const std::int64_t end_ns = over ? last_ns_ : std::max(last_ns_, now_ns - writing_delay_ns);
   const Interval window{std::max(end_ns - window_ns, first_ns_.value_or(end_ns)), end_ns};
-  status.busy_is_sum = !rows_.block().has(Column::gpustarttimestamp);
-  status.busy = status.busy_is_sum ? busy_by_arrivals(window) : busy_by_starts(window);
+  status.busy_is_sum = !rows_.segment().has(Column::gpustarttimestamp);
+  status.busy = status.busy_is_sum ? busy_by_sum(window) : busy_by_starts(window);
   status.counting = last_slowed_ns_ > window.start;
   status.idle_ns = std::max(0.0, length_of({last_ns_, now_ns}));
 
-  for (const auto& entry : tallies_) {
+  for (const auto& entry : by_name_) {
     if (entry.first != nullptr && entry.first->kind == Kind::kernel) status.kernels.push_back(entry);
   }
-  const auto order = [](const Tally& tally) {
-    return std::pair(!tally.only_slowed(), tally.best().total_for(tally.calls()));
+  const auto order = [](const RowSums& sums) {
+    return std::pair(!sums.only_slowed(), sums.best().total_for(sums.calls()));
   };
   std::stable_sort(status.kernels.begin(), status.kernels.end(),
                    [&](const auto& a, const auto& b) { return order(a.second) > order(b.second); });
@@ -57,42 +57,42 @@ void Follower::read_new_rows() {
   const std::int64_t since_ns = count_ > 0           ? last_ns_
                                 : start_of(log_) > 0 ? static_cast<std::int64_t>(start_of(log_))
                                                      : written_ns;
-  Arrival arrival{{since_ns, written_ns}};
+  UnplacedWork work{{since_ns, written_ns}};
   for (rows_.reader().resume(); rows_.next(); ++count_) {
     const Launch& launch = rows_.launch();
     const Record& record = rows_.record();
-    if (launch.slot >= tallies_.size()) tallies_.resize(launch.slot + 1);
-    tallies_[launch.slot].first = launch.name;
-    tallies_[launch.slot].second.add(record);
+    if (launch.slot >= by_name_.size()) by_name_.resize(launch.slot + 1);
+    by_name_[launch.slot].first = launch.name;
+    by_name_[launch.slot].second.add(record);
 
     const bool placed = record.has(Column::gpustarttimestamp);
-    const Interval during = placed ? Interval{launch.start_ns, launch.end_ns} : arrival.during;
+    const Interval during = placed ? Interval{launch.start_ns, launch.end_ns} : work.during;
     if (placed) intervals.add(during);
-    if (!placed) arrival.gpu_ns += record[Column::gputime];
+    if (!placed) work.gpu_ns += record[Column::gputime];
     first_ns_ = std::min(during.start, first_ns_.value_or(during.start));
     last_ns_ = std::max(last_ns_, during.end);
     if (record.slowed) last_slowed_ns_ = std::max(last_slowed_ns_, during.end);
   }
   for (const Batch& batch : intervals.take()) batches_.push_back(batch);
-  if (arrival.gpu_ns > 0 && length_of(arrival.during) > 0) arrivals_.push_back(arrival);
+  if (work.gpu_ns > 0 && length_of(work.during) > 0) unplaced_.push_back(work);
 }
 
 std::optional<double> Follower::busy_by_starts(Interval window) {
-  // The window moves back when the job ends, to its last row.
+  // When the job ends, the window moves back to end at its last row, so those batches are kept.
   const std::int64_t needed_from_ns = last_ns_ - (window.end - window.start);
   std::erase_if(batches_, [&](const Batch& batch) { return batch.extent.end <= needed_from_ns; });
   if (length_of(window) <= 0) return std::nullopt;
   return static_cast<double>(covered_time(spill_, batches_, window.start)) / length_of(window);
 }
 
-std::optional<double> Follower::busy_by_arrivals(Interval window) {
+std::optional<double> Follower::busy_by_sum(Interval window) {
   const std::int64_t needed_from_ns = last_ns_ - (window.end - window.start);
-  while (!arrivals_.empty() && arrivals_.front().during.end <= needed_from_ns) arrivals_.pop_front();
+  while (!unplaced_.empty() && unplaced_.front().during.end <= needed_from_ns) unplaced_.pop_front();
   if (length_of(window) <= 0) return std::nullopt;
   double gpu_ns = 0;
-  for (const Arrival& arrival : arrivals_) {
-    const double inside = length_of({std::max(arrival.during.start, window.start), arrival.during.end});
-    gpu_ns += static_cast<double>(arrival.gpu_ns) * std::max(0.0, inside) / length_of(arrival.during);
+  for (const UnplacedWork& work : unplaced_) {
+    const double inside = length_of({std::max(work.during.start, window.start), work.during.end});
+    gpu_ns += static_cast<double>(work.gpu_ns) * std::max(0.0, inside) / length_of(work.during);
   }
   return std::min(1.0, gpu_ns / length_of(window));
 }

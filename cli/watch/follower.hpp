@@ -4,24 +4,24 @@
 
 #include "cli/analysis/busy_time.hpp"
 #include "cli/analysis/launch_reader.hpp"
-#include "cli/analysis/tally.hpp"
+#include "cli/analysis/sums.hpp"
 
 namespace cuprofile::cli {
 
 struct LogStatus {
   Liveness liveness = Liveness::unknown;
   std::uint64_t rows = 0;
-  std::optional<double> busy;                          ///< The share of the window.
-  bool busy_is_sum = false;                            ///< The rows have no starts, so overlap counts twice.
-  bool counting = false;                               ///< Some of the window's work was slowed.
-  std::optional<double> idle_ns;                       ///< Since the last row.
-  std::vector<std::pair<const Name*, Tally>> kernels;  ///< Of the whole run, the longest first.
+  std::optional<double> busy;     ///< The share of the window.
+  bool busy_is_sum = false;       ///< The rows have no starts, so overlap counts twice.
+  bool counting = false;          ///< Some of the window's work was slowed.
+  std::optional<double> idle_ns;  ///< Since the last row.
+  std::vector<std::pair<const Name*, RowSums>> kernels;  ///< Of the whole run, the longest first.
 };
 
 /// Reads what is added to one log.
 class Follower {
  public:
-  Follower(LogFile log, const Filter& filter, NameBook& names, Spill& spill);
+  Follower(LogFile log, const Filter& filter, NameTable& names, SpillFile& spill);
 
   /// Whether `now` is still the log that was read so far, and not that of a new run.
   bool continues_as(const LogFile& now) const;
@@ -34,21 +34,21 @@ class Follower {
 
  private:
   /// The GPU time of rows without starts, all of which ended in this stretch.
-  struct Arrival {
+  struct UnplacedWork {
     Interval during;
     std::uint64_t gpu_ns = 0;
   };
 
   void read_new_rows();
   std::optional<double> busy_by_starts(Interval window);
-  std::optional<double> busy_by_arrivals(Interval window);
+  std::optional<double> busy_by_sum(Interval window);
 
   LogFile log_;
   LaunchReader rows_;
-  Spill& spill_;
-  std::vector<std::pair<const Name*, Tally>> tallies_;
+  SpillFile& spill_;
+  std::vector<std::pair<const Name*, RowSums>> by_name_;
   std::vector<Batch> batches_;
-  std::deque<Arrival> arrivals_;
+  std::deque<UnplacedWork> unplaced_;
   std::uint64_t count_ = 0;
   std::optional<std::int64_t> first_ns_;
   std::int64_t last_ns_ = 0;

@@ -49,9 +49,9 @@ std::string kernels_of(const LogStatus& status) {
   constexpr std::size_t name_width = 28;
   std::vector<std::string> names;
   for (std::size_t i = 0; i < std::min(top_kernels, status.kernels.size()); ++i) {
-    const auto& [name, tally] = status.kernels[i];
-    names.push_back(concat(fit_name(printable(name->text), name_width), tally.only_slowed() ? " *" : " ",
-                           format_time(tally.best().total_for(tally.calls()))));
+    const auto& [name, sums] = status.kernels[i];
+    names.push_back(concat(fit_name(printable(name->text), name_width), sums.only_slowed() ? " *" : " ",
+                           format_time(sums.best().total_for(sums.calls()))));
   }
   return join(names, ", ");
 }
@@ -77,7 +77,7 @@ class Watcher {
     if (any(&LogStatus::busy_is_sum))
       footer += wrap("~ ", "A sum of times: the log has no gpustarttimestamp.", width);
     for (const std::string& warning : job.warnings) {
-      // What the table shows is no news.
+      // The State column says so already.
       if (!warning.ends_with("still running")) footer += wrap("warning: ", warning, width);
     }
 
@@ -126,13 +126,13 @@ class Watcher {
   }
 
   const WatchOptions& options_;
-  NameBook names_;
-  Spill spill_;
+  NameTable names_;
+  SpillFile spill_;
   std::map<std::filesystem::path, std::unique_ptr<Follower>> followers_;
   bool over_ = false;
 };
 
-/// A file that holds something other than a log will not become one.
+/// False if every path is a file with other contents, so that waiting for a log is pointless.
 bool may_yet_appear(const std::vector<std::filesystem::path>& paths) {
   return std::any_of(paths.begin(), paths.end(), [](const std::filesystem::path& path) {
     std::error_code ignored;

@@ -24,7 +24,7 @@ std::string json_of(const cli::Profile& profile) {
 TEST_CASE("the busy time of random intervals is that found by painting them") {
   for (unsigned seed = 0; seed < 200; ++seed) {
     std::mt19937 random(seed);
-    cli::Spill spill(seed % 2 == 0 ? 16 : 1 << 20);
+    cli::SpillFile spill(seed % 2 == 0 ? 16 : 1 << 20);
     cli::BatchWriter writer(spill, 1 + random() % 20);
     std::vector<bool> painted(4000);
     for (std::size_t i = 0; i < 200; ++i) {
@@ -63,9 +63,9 @@ TEST_CASE("one log shared among threads gives the same sums and line numbers") {
 
       const std::string expected = json_of(scan(dir / "a.csv", {.threads = 1}));
       CHECK_HOLDS(expected, "a.csv:148: line skipped");
-      // So many sizes that some piece begins at each place in a line.
+      // So many sizes that some chunk begins at each place in a line.
       for (std::uint64_t size = 1000; size < 1060; ++size)
-        CHECK(json_of(scan(dir / "a.csv", {.threads = 6, .least_piece = size})) == expected);
+        CHECK(json_of(scan(dir / "a.csv", {.threads = 6, .min_chunk_bytes = size})) == expected);
     }
   }
 }

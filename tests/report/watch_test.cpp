@@ -24,8 +24,8 @@ class Following {
 
  private:
   cli::Filter filter_;
-  cli::NameBook names_{"", false};
-  cli::Spill spill_;
+  cli::NameTable names_{"", false};
+  cli::SpillFile spill_;
   cli::Follower follower_;
 };
 

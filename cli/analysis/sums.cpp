@@ -1,4 +1,4 @@
-#include "cli/analysis/tally.hpp"
+#include "cli/analysis/sums.hpp"
 
 namespace cuprofile::cli {
 namespace {
@@ -13,7 +13,7 @@ std::uint64_t warps_of(const Record& record) {
 
 }  // namespace
 
-void Tally::add(const Record& record) {
+void RowSums::add(const Record& record) {
   const std::uint64_t ns = record[Column::gputime];
   (record.slowed ? slowed : own).add(ns);
   if (record.has(Column::occupancy)) occupancy.add({record[Column::occupancy]});
@@ -27,7 +27,7 @@ void Tally::add(const Record& record) {
   }
 }
 
-Tally& Tally::operator+=(const Tally& other) {
+RowSums& RowSums::operator+=(const RowSums& other) {
   own += other.own;
   slowed += other.slowed;
   bytes += other.bytes;

@@ -57,9 +57,9 @@ struct Sum {
   }
 };
 
-/// The rows of one name, apart from their counters.
-struct Tally {
-  Times own;     ///< The kernel's own times.
+/// What the rows of one name add up to, apart from their counters.
+struct RowSums {
+  Times own;     ///< True times: of the launches that counting did not slow.
   Times slowed;  ///< Of the launches that counting slowed.
   Sum bytes;
   std::uint64_t bytes_ns = 0;  ///< The time of the rows that say their size.
@@ -73,7 +73,7 @@ struct Tally {
   const Times& best() const { return only_slowed() ? slowed : own; }
 
   void add(const Record& record);
-  Tally& operator+=(const Tally& other);
+  RowSums& operator+=(const RowSums& other);
 };
 
 }  // namespace cuprofile::cli

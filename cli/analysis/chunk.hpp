@@ -5,44 +5,44 @@
 
 #include "cli/analysis/busy_time.hpp"
 #include "cli/analysis/job.hpp"
-#include "cli/analysis/tally.hpp"
+#include "cli/analysis/sums.hpp"
 #include "cli/analysis/timeline.hpp"
 #include "cli/reader/log_reader.hpp"
 
 namespace cuprofile::cli {
 
 /// What one thread reads at a time: a log, or a range of the bytes of a large one.
-struct Piece {
+struct Chunk {
   std::size_t log = 0;
   ReadOptions range;
-  std::size_t bar_budget = 0;  ///< 0 for no timeline.
+  std::size_t most_bars = 0;  ///< 0 for no timeline.
 };
 
-struct NamedTally {
+struct SumsOfName {
   const Name* name = nullptr;
-  Tally tally;
-  std::vector<Sum> counters;  ///< One for each of the piece's counters, as far as it has any.
+  RowSums sums;
+  std::vector<Sum> counters;  ///< Indexed like `ChunkSums::counters`, but it may be shorter.
 };
 
-/// The rows below one header.
-struct BlockWork {
-  Block block;
+/// The rows of one segment, as intervals: those with true times, and those slowed by counting.
+struct SegmentWork {
+  Segment segment;
   std::uint64_t rows = 0;
   std::uint64_t rows_without_start = 0;
   std::vector<Batch> own;
   std::vector<Batch> slowed;
 };
 
-struct PieceResult {
-  std::vector<NamedTally> tallies;
+struct ChunkSums {
+  std::vector<SumsOfName> by_name;
   std::vector<std::string> counters;
-  std::vector<BlockWork> blocks;
+  std::vector<SegmentWork> segments;
   Lanes lanes;
   Damage damage;
   std::uint64_t rows_read = 0;
   std::uint64_t lines_read = 0;
 };
 
-PieceResult read_piece(Job& job, const Piece& piece, Spill& spill);
+ChunkSums read_chunk(Job& job, const Chunk& chunk, SpillFile& spill);
 
 }  // namespace cuprofile::cli

@@ -1,4 +1,4 @@
-#include "cli/analysis/health.hpp"
+#include "cli/analysis/job_warnings.hpp"
 
 #include <fmt/format.h>
 
@@ -13,11 +13,11 @@ namespace {
 
 constexpr std::size_t most_named_logs = 4;
 constexpr unsigned largest_job = 1 << 22;
-// The share swings about the budget with each counted launch.
+// Each counted launch takes the used share a little over the budget, so a small excess is normal.
 constexpr double budget_tolerance = 1.1;
 
 /// What one log's notes say went wrong. Logs that agree in all but `count` and `detail` share a warning.
-struct Trouble {
+struct Problem {
   std::string what;
   std::uint64_t count = 0;
   std::string counted;  ///< What follows the count.
@@ -35,13 +35,13 @@ std::string ending_of(const Notes& notes) {
   return text;
 }
 
-std::vector<Trouble> troubles_in(const Notes& notes) {
-  std::vector<Trouble> troubles;
+std::vector<Problem> problems_in(const Notes& notes) {
+  std::vector<Problem> problems;
   const auto add_count = [&](const std::string& what, std::uint64_t count, const std::string& counted) {
-    if (count > 0) troubles.push_back({what, count, counted});
+    if (count > 0) problems.push_back({what, count, counted});
   };
-  if (const std::string ending = ending_of(notes); !ending.empty()) troubles.push_back({ending});
-  if (!notes.cut_off.empty()) troubles.push_back({.what = "the log was cut off", .detail = notes.cut_off});
+  if (const std::string ending = ending_of(notes); !ending.empty()) problems.push_back({ending});
+  if (!notes.cut_off.empty()) problems.push_back({.what = "the log was cut off", .detail = notes.cut_off});
   for (const auto& [reason, count] : notes.lost) add_count("lost", count, concat("records (", reason, ")"));
   add_count("lost", notes.lost_api_calls, "API calls");
   add_count("lost", notes.lost_nvtx_ranges, "NVTX ranges");
@@ -50,12 +50,12 @@ std::vector<Trouble> troubles_in(const Notes& notes) {
     if (!as_configured) add_count("no counters for", count, concat("launches (", reason, ")"));
   }
   for (const auto& [counter, why] : notes.missing_counters)
-    troubles.push_back({fmt::format("no {}: {}", counter, why)});
+    problems.push_back({fmt::format("no {}: {}", counter, why)});
   if (notes.budget_used_percent > notes.budget_percent * budget_tolerance) {
-    troubles.push_back({.what = fmt::format("counting overran its budget of {}%", notes.budget_percent),
+    problems.push_back({.what = fmt::format("counting overran its budget of {}%", notes.budget_percent),
                         .detail = fmt::format("it took {}% of the run", notes.budget_used_percent)});
   }
-  return troubles;
+  return problems;
 }
 
 /// Such as "ranks 0-3,8", for rising numbers.
@@ -111,29 +111,29 @@ std::string name_ranks(const std::vector<Rank>& all, const std::vector<std::size
 
 void warn_from_notes(Job& job) {
   struct Shared {
-    Trouble first;
+    Problem first;
     std::uint64_t count = 0;
     std::vector<std::size_t> ranks;
   };
-  std::map<std::string, Shared> troubles;
+  std::map<std::string, Shared> problems;
   std::set<std::string> runs;
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     const std::optional<Notes>& notes = job.logs[log].notes;
     if (!notes) continue;
-    for (const Trouble& trouble : troubles_in(*notes)) {
-      Shared& shared = troubles.try_emplace(trouble.what + trouble.counted, Shared{trouble}).first->second;
-      shared.count += trouble.count;
+    for (const Problem& problem : problems_in(*notes)) {
+      Shared& shared = problems.try_emplace(problem.what + problem.counted, Shared{problem}).first->second;
+      shared.count += problem.count;
       if (!is_among(job.rank_of_log[log], shared.ranks)) shared.ranks.push_back(job.rank_of_log[log]);
     }
     if (!notes->run_id.empty() && !notes->run_id.starts_with("host:")) runs.insert(notes->run_id);
   }
-  for (const auto& [key, shared] : troubles) {
-    const auto& [trouble, count, ranks] = shared;
+  for (const auto& [key, shared] : problems) {
+    const auto& [problem, count, ranks] = shared;
     const std::string first = job.ranks[ranks.front()].with_host();
     const bool alone = ranks.size() == 1;
-    std::string text = concat(alone ? first : name_ranks(job.ranks, ranks), ": ", trouble.what);
-    if (count > 0) text += concat(" ", count, " ", trouble.counted);
-    if (!trouble.detail.empty()) text += concat(alone ? "" : "; " + first, ": ", trouble.detail);
+    std::string text = concat(alone ? first : name_ranks(job.ranks, ranks), ": ", problem.what);
+    if (count > 0) text += concat(" ", count, " ", problem.counted);
+    if (!problem.detail.empty()) text += concat(alone ? "" : "; " + first, ": ", problem.detail);
     job.warnings.push_back(text);
   }
   if (runs.size() > 1)

@@ -2,7 +2,7 @@
 
 #include "cli/analysis/job.hpp"
 
-// Warnings that the logs are not the whole job. Ranks with the same trouble share one.
+// Warnings that the logs are not the whole job. Ranks with the same problem share one.
 namespace cuprofile::cli {
 
 /// Of ranks below the job's size, or below the highest rank, that were to be profiled and have no log.

@@ -9,24 +9,24 @@ namespace cuprofile::cli {
 
 /// Bytes that are written once and read later, from any thread. The first few megabytes stay in memory, and
 /// the rest go to an unnamed temporary file; where none can be written, they stay in memory too.
-class Spill {
+class SpillFile {
  public:
-  /// Where a stretch of bytes was put.
-  struct Ticket {
+  /// Where `put` stored its bytes.
+  struct Location {
     std::uint64_t offset = 0;
     std::uint32_t size = 0;
     bool in_file = false;
   };
 
-  explicit Spill(std::size_t memory_limit = 4 << 20) : memory_limit_(memory_limit) {}
-  ~Spill();
-  Spill(const Spill&) = delete;
-  Spill& operator=(const Spill&) = delete;
+  explicit SpillFile(std::size_t memory_limit = 4 << 20) : memory_limit_(memory_limit) {}
+  ~SpillFile();
+  SpillFile(const SpillFile&) = delete;
+  SpillFile& operator=(const SpillFile&) = delete;
 
-  Ticket put(std::span<const std::uint8_t> bytes);
+  Location put(std::span<const std::uint8_t> bytes);
 
-  /// Fills `buffer` from `position` in the ticket's bytes.
-  void get(const Ticket& ticket, std::size_t position, std::span<std::uint8_t> buffer) const;
+  /// Fills `buffer` with the bytes at `location`, from their `position` on.
+  void get(const Location& location, std::size_t position, std::span<std::uint8_t> buffer) const;
 
  private:
   std::size_t memory_limit_;

@@ -1,4 +1,4 @@
-#include "cli/analysis/spill.hpp"
+#include "cli/analysis/spill_file.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -30,11 +30,11 @@ bool may_grow_to(std::uint64_t size) {
 
 }  // namespace
 
-Spill::~Spill() {
+SpillFile::~SpillFile() {
   if (file_ >= 0) ::close(file_);
 }
 
-Spill::Ticket Spill::put(std::span<const std::uint8_t> bytes) {
+SpillFile::Location SpillFile::put(std::span<const std::uint8_t> bytes) {
   const std::lock_guard lock(mutex_);
   const auto size = static_cast<std::uint32_t>(bytes.size());
   if (memory_.size() + size > memory_limit_ && !file_failed_) {
@@ -52,9 +52,9 @@ Spill::Ticket Spill::put(std::span<const std::uint8_t> bytes) {
   return {memory_.size() - size, size, false};
 }
 
-void Spill::get(const Ticket& ticket, std::size_t position, std::span<std::uint8_t> buffer) const {
-  const std::uint64_t offset = ticket.offset + position;
-  if (!ticket.in_file) {
+void SpillFile::get(const Location& location, std::size_t position, std::span<std::uint8_t> buffer) const {
+  const std::uint64_t offset = location.offset + position;
+  if (!location.in_file) {
     const std::lock_guard lock(mutex_);
     std::copy_n(memory_.data() + offset, buffer.size(), buffer.data());
   } else if (::pread(file_, buffer.data(), buffer.size(), static_cast<off_t>(offset)) !=
