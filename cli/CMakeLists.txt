@@ -1,4 +1,4 @@
-add_executable(cuprofile main.cpp)
+add_executable(cuprofile commands/main.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_common CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 set_target_properties(cuprofile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUPROFILE_BIN_DIR})
 install(TARGETS cuprofile)
@@ -7,12 +7,12 @@ install(TARGETS cuprofile)
 add_subdirectory(doctor)
 add_subdirectory(env)
 add_subdirectory(run)
-target_sources(cuprofile PRIVATE doctor.cpp env.cpp run.cpp)
+target_sources(cuprofile PRIVATE commands/doctor.cpp commands/env.cpp commands/run.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_doctor cuprofile_env)
 
 # Setting a job up.
 add_subdirectory(check)
-target_sources(cuprofile PRIVATE check.cpp counters.cpp)
+target_sources(cuprofile PRIVATE commands/check.cpp commands/counters.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_check)
 
 # Reading logs.
@@ -23,5 +23,5 @@ add_subdirectory(report)
 add_library(cuprofile_reading STATIC
   diff/diff.cpp export/export.cpp export/nvvp.cpp export/trace_events.cpp watch/follower.cpp watch/watch.cpp)
 target_link_libraries(cuprofile_reading PUBLIC cuprofile_report)
-target_sources(cuprofile PRIVATE reading_commands.cpp)
+target_sources(cuprofile PRIVATE commands/reading_commands.cpp)
 target_link_libraries(cuprofile PRIVATE cuprofile_reading)

@@ -15,7 +15,8 @@ constexpr double least_wasted_sectors = 0.25;
 constexpr double least_wasted_passes = 0.25;
 constexpr double least_divergent_share = 0.05;
 constexpr double least_divergent_warps = 0.5;
-// Above what a bounds check at the end of the data causes, and below one split for each warp in a long loop.
+// A share of divergent branches: more than a bounds check at the end of the data causes, and less than one
+// split for each warp of a long loop.
 constexpr double least_divergent_share_without_warps = 0.001;
 constexpr double least_share_of_instructions = 0.05;
 constexpr double least_per_warp = 2;
@@ -75,7 +76,7 @@ std::optional<Waste> divergence(const Activity& kernel) {
   if (const double instructions = warp_instructions(kernel).value_or(0); lanes && instructions > 0) {
     waste.share = std::max(0.0, 1 - *lanes / (32 * instructions));
   } else if (branches > 0 || all_warps > 0) {
-    waste.share = std::max(of_branches, std::min(1.0, per_warp)) / 2;  // A split warp runs two paths for one.
+    waste.share = std::max(of_branches, std::min(1.0, per_warp)) / 2;  // A split warp runs both paths.
   }
   return waste;
 }

@@ -15,7 +15,7 @@
 namespace cuprofile::cli {
 namespace {
 
-// What is previewed of a pipe has to stay in memory.
+// A limit, as the rows previewed from a pipe are kept in memory to be read again.
 constexpr std::uint64_t most_previewed_rows = 50'000;
 
 struct LogPrescan {

@@ -6,9 +6,9 @@
 
 #include "cli/analysis/filter.hpp"
 #include "cli/analysis/names.hpp"
+#include "cli/reader/damage.hpp"
 #include "cli/reader/header.hpp"
 #include "cli/reader/log_file.hpp"
-#include "cli/reader/side_files.hpp"
 
 namespace cuprofile::cli {
 

@@ -43,8 +43,7 @@ std::vector<Problem> problems_in(const Notes& notes) {
   if (const std::string ending = ending_of(notes); !ending.empty()) problems.push_back({ending});
   if (!notes.cut_off.empty()) problems.push_back({.what = "the log was cut off", .detail = notes.cut_off});
   for (const auto& [reason, count] : notes.lost) add_count("lost", count, concat("records (", reason, ")"));
-  add_count("lost", notes.lost_api_calls, "API calls");
-  add_count("lost", notes.lost_nvtx_ranges, "NVTX ranges");
+  for (const auto& [table, count] : notes.lost_lines) add_count("lost", count, std::string(table->lines));
   for (const auto& [reason, count] : notes.uncounted) {
     const bool as_configured = reason == "sampling" || reason == "filtered" || reason == "communication";
     if (!as_configured) add_count("no counters for", count, concat("launches (", reason, ")"));

@@ -3,7 +3,8 @@
 namespace cuprofile::cli {
 namespace {
 
-// Until the year 2116. It keeps sums and differences of times in range, whatever a damaged log says.
+// Holds Unix nanoseconds until the year 2116. Masking keeps sums and differences of times from overflowing,
+// whatever a damaged log says.
 constexpr std::uint64_t time_mask = (std::uint64_t{1} << 62) - 1;
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace cuprofile::cli {
 namespace {
 
-/// A thousand ranks have more logs than the usual soft limit allows.
+/// The usual soft limit on open files is too low for the logs of a thousand ranks.
 void allow_many_open_files() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

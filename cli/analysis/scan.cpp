@@ -6,8 +6,9 @@
 
 #include "cli/analysis/chunk.hpp"
 #include "cli/analysis/gpus.hpp"
-#include "cli/analysis/host_side.hpp"
+#include "cli/analysis/host_spans.hpp"
 #include "cli/analysis/launch_reader.hpp"
+#include "cli/analysis/source_lines.hpp"
 #include "cli/output/progress_bar.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
@@ -16,7 +17,7 @@
 namespace cuprofile::cli {
 namespace {
 
-// More would add memory, and no speed: by then the file system sets the pace.
+// More threads would add memory and no speed: beyond this, the file system is the limit.
 constexpr unsigned most_threads = 64;
 
 /// Rows without a start are placed one after the other, which a thread that begins midway cannot do.
@@ -40,7 +41,8 @@ std::vector<Chunk> plan_chunks(const Job& job, const ScanOptions& options, bool 
     const bool in_parts = split && options.threads > 1 && log.size >= 2 * chunk_size &&
                           can_split(log, options.most_bars > 0 || job.filter.by_time());
     const std::uint64_t parts = in_parts ? log.size / chunk_size : 1;
-    // Bars are shared out by size, but a small log gets enough for all its rows, up to an equal share.
+    // Each log gets bars in proportion to its size. A small one gets enough for all its rows, but no more
+    // than an equal share.
     constexpr std::uint64_t shortest_row = 16;
     const std::uint64_t fair_share = std::min(options.most_bars / job.logs.size(), log.size / shortest_row);
     const std::uint64_t bars = std::max(options.most_bars * weight(log) / all, fair_share) / parts + 1;
@@ -116,7 +118,7 @@ std::string label_of(const LaneKey& key, const Segment& segment, bool tell_conte
   return key.slowed ? label + ", counted" : label;
 }
 
-/// Puts the chunks of each log together again. Returns the work below each of its headers.
+/// Puts the chunks of each log together again. Returns the GPU work of each of its segments.
 std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) {
   Job& job = *profile.job;
   std::vector<std::vector<SegmentWork>> work(job.logs.size());
@@ -161,6 +163,15 @@ std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) 
   return work;
 }
 
+void add_side_tables(Profile& profile, unsigned threads, std::size_t most_bars) {
+  // Kept by log, so that their order does not depend on the threads.
+  std::vector<Warnings> warnings(profile.job->logs.size());
+  add_host_spans(profile, threads, most_bars, warnings);
+  add_source_lines(profile, threads, warnings);
+  Warnings& all = profile.job->warnings;
+  for (const Warnings& of_log : warnings) all.insert(all.end(), of_log.begin(), of_log.end());
+}
+
 }  // namespace
 
 Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
@@ -188,7 +199,7 @@ Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
                         [&](const Activity& activity) { return activity.counters.contains(counter); });
   });
   rank_activities(profile);
-  add_host_side(profile, settled.threads, options.most_bars / 4);
+  add_side_tables(profile, settled.threads, options.most_bars / 4);
   if (profile.rows == 0) profile.job->warn_of_no_rows();
   return profile;
 }

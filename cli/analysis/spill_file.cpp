@@ -22,7 +22,7 @@ int open_unnamed_file() {
   return file;
 }
 
-/// Beyond `ulimit -f`, a write would end the process.
+/// The limit of `ulimit -f`. A write beyond it would end the process with SIGXFSZ.
 bool may_grow_to(std::uint64_t size) {
   rlimit limit{};
   return ::getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;

@@ -5,7 +5,7 @@
 namespace cuprofile::cli {
 namespace {
 
-// Some programs make a stream for every launch.
+// Lanes are limited, as some programs make a stream for every launch.
 constexpr std::size_t most_lanes = 48;
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace cuprofile::cli {
 struct Bar {
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
-  const std::string* name = nullptr;  ///< Of the longest.
+  const std::string* name = nullptr;  ///< Of the longest launch or range in it.
   std::uint64_t count = 1;
   std::uint64_t busy_ns = 0;
   std::uint64_t longest_ns = 0;

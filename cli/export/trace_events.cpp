@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cli/analysis/host_side.hpp"
+#include "cli/analysis/host_spans.hpp"
 #include "cli/analysis/launches.hpp"
 #include "cli/export/writers.hpp"
 #include "cli/output/units.hpp"
@@ -33,13 +33,13 @@ class TraceWriter {
   }
 
   /// Those of one thread nest, so they share a lane.
-  void add_host_spans(std::size_t log, std::string_view suffix, const std::string& title) {
+  void add_host_spans(std::size_t log, const SideTable& table, const std::string& title) {
     std::map<std::uint64_t, std::size_t> lanes;
-    const bool ranges = suffix == nvtx_suffix;
-    for_each_host_span(job_, log, suffix, job_.warnings, [&](const HostSpan& span, std::int64_t start_ns) {
+    const bool ranges = &table == &nvtx_ranges_table;
+    for_each_host_span(job_, log, table, job_.warnings, [&](const HostSpan& span) {
       const auto [lane, is_new] = lanes.try_emplace(span.thread);
       if (is_new) lane->second = new_lane(log, concat(title, ", thread ", span.thread));
-      event(span.name, ranges ? "nvtx" : "api", log, lane->second, start_ns,
+      event(span.name, ranges ? "nvtx" : "api", log, lane->second, span.start_ns,
             static_cast<std::int64_t>(span.duration_ns), [&] {
               if (!ranges) return;
               json_.field("rows", span.rows);
@@ -135,10 +135,9 @@ class TraceWriter {
     std::int64_t earliest_ns = 0;
     Warnings ignored;
     for (std::size_t log = 0; log < job_.logs.size(); ++log) {
-      for (const std::string_view suffix : {api_suffix, nvtx_suffix}) {
-        for_each_host_span(job_, log, suffix, ignored, [&](const HostSpan&, std::int64_t start_ns) {
-          earliest_ns = std::min(earliest_ns, start_ns);
-        });
+      for (const SideTable* table : {&api_calls_table, &nvtx_ranges_table}) {
+        for_each_host_span(job_, log, *table, ignored,
+                           [&](const HostSpan& span) { earliest_ns = std::min(earliest_ns, span.start_ns); });
       }
     }
     return -earliest_ns;
@@ -161,8 +160,8 @@ std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink
     json.key("traceEvents").array([&] {
       TraceWriter writer(job, json);
       for (std::size_t log = 0; log < job.logs.size(); ++log) {
-        writer.add_host_spans(log, nvtx_suffix, "NVTX");
-        writer.add_host_spans(log, api_suffix, "API calls");
+        writer.add_host_spans(log, nvtx_ranges_table, "NVTX");
+        writer.add_host_spans(log, api_calls_table, "API calls");
       }
       for_each_launch(job, progress, [&](std::size_t log, const LaunchReader& rows) {
         writer.add_launch(log, rows);

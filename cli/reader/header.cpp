@@ -83,7 +83,7 @@ bool read_comment_line(std::string_view line, Segment& segment) {
   text.remove_prefix(1);
   const std::string_view key = take_word(text);
   if (key.ends_with("_LOG_VERSION")) {
-    // Another log begins. One of version 1.x has no lines that would reset these two.
+    // Another log begins. Reset these here, as a log of version 1.x has no header lines that would.
     segment.from_shim = false;
     segment.context.reset();
   } else if (key.ends_with("_DEVICE")) {

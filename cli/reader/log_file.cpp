@@ -43,7 +43,7 @@ std::optional<fs::path> LogFile::beside(std::string_view suffix) const {
 
 std::optional<fs::path> log_path_of(const fs::path& path) {
   const std::string name = without_gz(path.string());
-  for (const std::string_view suffix : {notes_suffix, lines_suffix, api_suffix, nvtx_suffix}) {
+  for (const std::string_view suffix : suffixes_beside_a_log()) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
   }
   return std::nullopt;

@@ -9,13 +9,9 @@
 
 #include "cli/reader/byte_source.hpp"
 #include "cli/reader/notes.hpp"
+#include "common/format/side_tables.hpp"
 
 namespace cuprofile::cli {
-
-inline constexpr std::string_view notes_suffix = ".yaml";
-inline constexpr std::string_view lines_suffix = ".lines.csv";
-inline constexpr std::string_view api_suffix = ".api.csv";
-inline constexpr std::string_view nvtx_suffix = ".nvtx.csv";
 
 /// A log, and what is known of it before it is read.
 struct LogFile {

@@ -53,8 +53,9 @@ Notes notes_in(const YAML::Node& root) {
   take(root, "rows", notes.rows);
   take(root, "uncounted", notes.uncounted);
   take(root, "lost", notes.lost);
-  take(root, "lost_api_calls", notes.lost_api_calls);
-  take(root, "lost_nvtx_ranges", notes.lost_nvtx_ranges);
+  for (const SideTable* table : side_tables) {
+    if (!table->lost_key.empty()) take(root, std::string(table->lost_key).c_str(), notes.lost_lines[table]);
+  }
   take(root["budget"], "percent", notes.budget_percent);
   take(root["budget"], "used_percent", notes.budget_used_percent);
   take(root, "cut_off", notes.cut_off);

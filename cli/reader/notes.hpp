@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "common/format/side_tables.hpp"
+
 namespace cuprofile::cli {
 
 /// What readers use of `<log>.yaml`; docs/log-format.md describes the keys.
@@ -26,10 +28,9 @@ struct Notes {
   std::map<std::string, std::string> missing_counters;  ///< With the reason.
   std::optional<std::vector<std::string>> slowing_columns;
   std::optional<std::uint64_t> rows;
-  std::map<std::string, std::uint64_t> uncounted;  ///< By reason, like the next.
-  std::map<std::string, std::uint64_t> lost;
-  std::uint64_t lost_api_calls = 0;
-  std::uint64_t lost_nvtx_ranges = 0;
+  std::map<std::string, std::uint64_t> uncounted;  ///< Launches, by reason.
+  std::map<std::string, std::uint64_t> lost;       ///< Records, by reason.
+  std::map<const SideTable*, std::uint64_t> lost_lines;
   double budget_percent = 0;  ///< 0 without `counterbudget`.
   double budget_used_percent = 0;
   std::string cut_off;

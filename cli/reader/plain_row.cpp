@@ -127,7 +127,8 @@ bool read_key_value(const char* at, const char* end, const Segment& segment, Rec
 
 bool is_plausible_method(std::string_view method) {
   if (method.empty() || method[0] == '#') return false;
-  // A number is the tail of another row. NUL bytes appear where two processes wrote the same file.
+  // A method that is only a number is the tail of a torn row. NUL bytes appear where two processes wrote the
+  // same file.
   if ((is_digit(method[0]) || method[0] == '.') &&
       method.find_first_not_of("0123456789.abcdef") == method.npos) {
     return false;

@@ -90,7 +90,7 @@ bool RowParser::parse_csv(const Line& line, const Segment& segment) {
   if (last.type == CellType::hex && full_stamps_ && cells_.back().size() < 16 && !start_rounded_) {
     return fail(last.name + " is cut off");
   }
-  // Only spreadsheets write other separators, and they leave no half-written line.
+  // A separator other than the comma means a spreadsheet saved the file, so its last line is whole.
   const bool closed = segment.separator != ',' || line.text.ends_with('"') || line.text.ends_with(',') ||
                       is_complete(last, cells_.back());
   return line.terminated || reaches_last_field(segment, closed);

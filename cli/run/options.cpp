@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Sets CUDA_PROFILE`suffix`, and removes the later spelling, which would win over it.
+/// Sets CUDA_PROFILE`suffix`, and removes its COMPUTE_PROFILE spelling, which would win over it.
 void set_profiler_variable(const char* suffix, const std::string& value) {
   set_variables({{concat("CUDA_PROFILE", suffix), value}});
   unsetenv(concat("COMPUTE_PROFILE", suffix).c_str());
@@ -32,8 +32,8 @@ std::string ready_config_names() {
   return join(names, ", ");
 }
 
-/// `coalescing` is the ready config, unless a file here has that name. It is often the program itself that
-/// has.
+/// A name such as `coalescing` means the ready config, unless a config file here has that name. A program
+/// of that name does not count.
 fs::path config_file(const std::string& name) {
   const auto readable = [](const fs::path& path) {
     return access(path.c_str(), R_OK) == 0 && !fs::is_directory(path);

@@ -68,7 +68,7 @@ std::vector<fs::path> own_logs_among(const std::string& wildcard, const Writers&
 
 std::vector<fs::path> find_own_logs(const std::string& pattern, const Writers& writers) {
   const std::vector<fs::path> logs = own_logs_among(notes_wildcard(pattern, writers.rank), writers);
-  // An old script sets a name of its own.
+  // The program may be a script that sets CUDA_PROFILE_LOG itself.
   return logs.empty() ? own_logs_among(concat("*", notes_suffix), writers) : logs;
 }
 

@@ -20,9 +20,10 @@
 namespace cuprofile::cli {
 namespace {
 
-// Starting CUDA takes longer than the slowest look, so no process that writes a log is missed.
-constexpr long first_look_ns = 1'000'000;
-constexpr long slowest_look_ns = 50'000'000;
+// How often /proc is polled for the program's descendants. Starting CUDA takes longer than the longest
+// interval, so no process that writes a log is missed.
+constexpr long first_poll_ns = 1'000'000;
+constexpr long longest_poll_ns = 50'000'000;
 
 void add_with_descendants(pid_t pid, std::set<pid_t>& processes) {
   processes.insert(pid);
@@ -34,7 +35,7 @@ void add_with_descendants(pid_t pid, std::set<pid_t>& processes) {
   }
 }
 
-/// All but those that stop a job, which should stop this process with the program.
+/// Every signal but those of job control, which must suspend this process together with the program.
 sigset_t signals_to_take() {
   sigset_t signals;
   sigfillset(&signals);
@@ -51,16 +52,16 @@ bool has_not_reached(pid_t child, const siginfo_t& signal) {
 }
 
 void forward_signals_until_exit(pid_t child, const sigset_t& signals, Finished& finished) {
-  timespec pause{0, first_look_ns};
+  timespec pause{0, first_poll_ns};
   do {
     add_with_descendants(child, finished.processes);
     siginfo_t signal{};
     if (sigtimedwait(&signals, &signal, &pause) > 0 && has_not_reached(child, signal))
       kill(child, signal.si_signo);
-    pause.tv_nsec = std::min(pause.tv_nsec + pause.tv_nsec / 16, slowest_look_ns);
+    pause.tv_nsec = std::min(pause.tv_nsec + pause.tv_nsec / 16, longest_poll_ns);
   } while (waitpid(child, &finished.wait_status, WNOHANG) == 0);
 
-  // What ended the program may still be pending here, and must not cost the report.
+  // The signal that ended the program may be pending here too, and must not end us before the report.
   const timespec no_wait{};
   while (sigtimedwait(&signals, nullptr, &no_wait) > 0) {
   }
@@ -105,7 +106,7 @@ Finished supervise(const Command& command) {
   finished.started = read(exec_failed[0], &mark, 1) == 0;
   close(exec_failed[0]);
   forward_signals_until_exit(child, signals, finished);
-  // A reader that has gone must not change the exit status.
+  // A closed pipe on our output must not change the exit status.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   sigprocmask(SIG_SETMASK, &inherited_mask, nullptr);

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 void say(const std::string& message) { std::fprintf(stderr, "cuprofile: %s\n", message.c_str()); }
 
-/// The shim has read the config file, and a pipe gives its text only once.
+/// Leaves out a config that is no regular file: if it is a pipe, the shim has emptied it.
 Settings settings_without_reading_a_pipe() {
   return load_settings([](const std::string& name) {
     const std::string value = process_environment(name);

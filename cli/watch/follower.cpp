@@ -53,7 +53,8 @@ LogStatus Follower::poll(LogFile now, std::int64_t now_ns, std::int64_t window_n
 void Follower::read_new_rows() {
   BatchWriter intervals(spill_);
   const auto written_ns = static_cast<std::int64_t>(log_.modified_ns);
-  // Without notes nothing says when the first rows without starts began, so they give no share.
+  // Rows without starts are placed between two polls. Those of the first poll are placed only if the notes
+  // say when the process began.
   const std::int64_t since_ns = count_ > 0           ? last_ns_
                                 : start_of(log_) > 0 ? static_cast<std::int64_t>(start_of(log_))
                                                      : written_ns;

@@ -1,5 +1,5 @@
 // Any bytes as a log, and as the files beside it, go through every output. Form feeds part the input into the
-// log, its notes, its source lines, its API calls and its NVTX ranges.
+// log, its notes, and its side tables in the order of their list.
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
@@ -26,8 +26,9 @@ std::string text_from(const Write& write) {
 }
 
 void write_files(const std::filesystem::path& log, std::string_view input) {
-  for (const std::string_view suffix :
-       {std::string_view(), notes_suffix, lines_suffix, api_suffix, nvtx_suffix}) {
+  std::vector<std::string_view> suffixes = suffixes_beside_a_log();
+  suffixes.insert(suffixes.begin(), "");
+  for (const std::string_view suffix : suffixes) {
     const std::string path = log.string().append(suffix);
     const std::string_view part = input.substr(0, input.find('\f'));
     std::filesystem::remove(path);

@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/env/exports.hpp"
 #include "cli/installation.hpp"
 #include "common/settings/environment.hpp"

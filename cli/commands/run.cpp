@@ -2,7 +2,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/installation.hpp"
 #include "cli/run/nvprof.hpp"
 #include "cli/run/options.hpp"
@@ -113,7 +113,7 @@ void add_report_options(CLI::App& command, RunOptions& options) {
       .add_option("--log-file", options.log_file, "Where the report goes; without a report, the log's name")
       ->type_name("FILE");
 
-  // nvprof's switches for what is always so here.
+  // nvprof's switches that ask for what cuprofile always does. They are accepted and ignored.
   command.option_defaults()->group("");
   command.add_flag("-f,--force-overwrite,--profile-child-processes");
   command.add_option("--concurrent-kernels,--aggregate-mode")->check(CLI::IsMember({"on"}));

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/doctor/output.hpp"
 #include "common/support/file.hpp"
 

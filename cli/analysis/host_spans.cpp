@@ -1,9 +1,10 @@
-#include "cli/analysis/host_side.hpp"
+#include "cli/analysis/host_spans.hpp"
 
 #include <mutex>
 #include <unordered_map>
 
 #include "cli/reader/parallel.hpp"
+#include "cli/reader/side_table.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -14,7 +15,7 @@ constexpr std::size_t most_names = 10'000;
 
 class HostTable {
  public:
-  /// The name under which it was tallied, which stays where it is.
+  /// Returns the name under which it was summed. The reference stays valid as long as the table.
   const std::string& add(const HostActivity& more) {
     const bool has_room = by_name_.size() < most_names || by_name_.contains(more.name);
     auto& [name, sum] = *by_name_.try_emplace(has_room ? more.name : "(other names)").first;
@@ -27,13 +28,13 @@ class HostTable {
   }
 
   const std::string& add(const HostSpan& span) {
-    one_.name = span.name;
-    one_.times = {1, span.duration_ns, span.duration_ns, span.duration_ns};
-    one_.rows = span.rows;
-    one_.gpu_ns = span.gpu_ns;
-    one_.slowed_rows = span.slowed_rows;
-    one_.slowed_gpu_ns = span.slowed_gpu_ns;
-    return add(one_);
+    scratch_.name = span.name;
+    scratch_.times = {1, span.duration_ns, span.duration_ns, span.duration_ns};
+    scratch_.rows = span.rows;
+    scratch_.gpu_ns = span.gpu_ns;
+    scratch_.slowed_rows = span.slowed_rows;
+    scratch_.slowed_gpu_ns = span.slowed_gpu_ns;
+    return add(scratch_);
   }
 
   /// By falling GPU time, and then time on the host.
@@ -49,7 +50,7 @@ class HostTable {
 
  private:
   std::unordered_map<std::string, HostActivity> by_name_;
-  HostActivity one_;  ///< Kept for its string's memory.
+  HostActivity scratch_;  ///< Reused, so that a long name needs no allocation for each span.
 };
 
 void add_range_lanes(Lanes&& lanes, std::size_t rank, Profile& profile, std::vector<Lane>& into) {
@@ -64,46 +65,41 @@ void add_range_lanes(Lanes&& lanes, std::size_t rank, Profile& profile, std::vec
 
 }  // namespace
 
-void for_each_host_span(const Job& job, std::size_t log, std::string_view suffix, Warnings& warnings,
-                        const std::function<void(const HostSpan&, std::int64_t)>& take) {
-  read_host_spans(job.logs[log], suffix, warnings, [&](const HostSpan& span) {
-    const auto start_ns = static_cast<std::int64_t>(span.start_ns - job.origin_ns());
-    if (job.filter.covers(start_ns)) take(span, start_ns);
+void for_each_host_span(const Job& job, std::size_t log, const SideTable& table, Warnings& warnings,
+                        const std::function<void(const HostSpan&)>& take) {
+  read_side_table(job.logs[log], table, warnings, [&](const SideRow& row) {
+    const HostSpan span{.name = row.text("name"),
+                        .start_ns = static_cast<std::int64_t>(row.number("start") - job.origin_ns()),
+                        .duration_ns = row.number("duration"),
+                        .thread = row.number_or_zero("thread"),
+                        .depth = row.number_or_zero("depth"),
+                        .rows = row.number_or_zero("rows"),
+                        .gpu_ns = row.number_or_zero("gputime"),
+                        .slowed_rows = row.number_or_zero("slowedrows"),
+                        .slowed_gpu_ns = row.number_or_zero("slowedgputime")};
+    if (job.filter.covers(span.start_ns)) take(span);
   });
 }
 
-void add_host_side(Profile& profile, unsigned threads, std::size_t most_bars) {
-  Job& job = *profile.job;
-  std::map<std::string_view, Activity*> activities;
-  for (Activity& activity : profile.activities) activities[activity.name] = &activity;
-
+void add_host_spans(Profile& profile, unsigned threads, std::size_t most_bars,
+                    std::vector<Warnings>& warnings) {
+  const Job& job = *profile.job;
   std::mutex mutex;
   HostTable all_calls;
   HostTable all_ranges;
-  std::vector<Warnings> warnings(job.logs.size());
   std::vector<std::vector<Lane>> lanes(job.logs.size());
   parallel_for(job.logs.size(), threads, [&](std::size_t log) {
     HostTable calls;
     HostTable ranges;
     LaneBuilder bars(most_bars / job.logs.size());
-    for_each_host_span(job, log, api_suffix, warnings[log],
-                       [&](const HostSpan& span, std::int64_t) { calls.add(span); });
-    for_each_host_span(
-        job, log, nvtx_suffix, warnings[log], [&](const HostSpan& span, std::int64_t start_ns) {
-          const std::string& name = ranges.add(span);
-          const auto end_ns = start_ns + static_cast<std::int64_t>(span.duration_ns);
-          if (most_bars > 0)
-            bars.add({0, LaneKey::Type::range, span.thread, span.depth}, start_ns, end_ns, name);
-        });
-    if (profile.rows_of_log[log] > 0) {
-      read_source_lines(job.logs[log], warnings[log], [&](const SourceLine& line) {
-        const auto activity = activities.find(job.names.find(line.method).text);
-        if (activity == activities.end()) return;
-        const std::lock_guard lock(mutex);
-        for (const auto& [counter, count] : line.counters)
-          activity->second->places[line.place][counter] += count;
-      });
-    }
+    for_each_host_span(job, log, api_calls_table, warnings[log],
+                       [&](const HostSpan& span) { calls.add(span); });
+    for_each_host_span(job, log, nvtx_ranges_table, warnings[log], [&](const HostSpan& span) {
+      const std::string& name = ranges.add(span);
+      const auto end_ns = span.start_ns + static_cast<std::int64_t>(span.duration_ns);
+      if (most_bars > 0)
+        bars.add({0, LaneKey::Type::range, span.thread, span.depth}, span.start_ns, end_ns, name);
+    });
 
     const std::lock_guard lock(mutex);
     for (const HostActivity& call : calls.sorted()) all_calls.add(call);
@@ -113,10 +109,8 @@ void add_host_side(Profile& profile, unsigned threads, std::size_t most_bars) {
 
   profile.api_calls = all_calls.sorted();
   profile.ranges = all_ranges.sorted();
-  for (std::size_t log = 0; log < job.logs.size(); ++log) {
-    job.warnings.insert(job.warnings.end(), warnings[log].begin(), warnings[log].end());
-    std::move(lanes[log].begin(), lanes[log].end(), std::back_inserter(profile.lanes));
-  }
+  for (std::vector<Lane>& of_log : lanes)
+    std::move(of_log.begin(), of_log.end(), std::back_inserter(profile.lanes));
   std::stable_sort(profile.lanes.begin(), profile.lanes.end(), [](const Lane& a, const Lane& b) {
     return std::pair(a.rank, !a.ranges) < std::pair(b.rank, !b.ranges);
   });

@@ -2,7 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/diff/diff.hpp"
 #include "cli/export/export.hpp"
 #include "cli/report/report.hpp"

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/check/dry_run.hpp"
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {

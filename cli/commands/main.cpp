@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "common/support/nearest.hpp"
 #include "common/support/text.hpp"
 
@@ -10,7 +10,8 @@ namespace {
 
 constexpr int usage_error = 2;
 
-/// If not, it says what would be one. CLI11 says only that a subcommand is required.
+/// Whether the first argument is a subcommand. If not, prints a hint: CLI11 would say only that one is
+/// required.
 bool names_a_command(CLI::App& app, int argc, char** argv) {
   if (argc < 2) {
     std::fputs(app.help().c_str(), stderr);

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/check/counter_list.hpp"
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
