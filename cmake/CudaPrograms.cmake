@@ -20,15 +20,21 @@ if(CUPROFILE_HAVE_NVCC)
   enable_language(CUDA)
 endif()
 
-# cuprofile_add_cuda_program(TARGET source...)
+# cuprofile_set_cuda_options(TARGET -lineinfo|-G)
 #
-# A program with line information and the static CUDA runtime, as users' programs usually are.
-function(cuprofile_add_cuda_program target)
-  add_executable(${target} ${ARGN})
+# With the static CUDA runtime, as users' programs usually are.
+function(cuprofile_set_cuda_options target debug_option)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:${debug_option}>)
   if(NOT CMAKE_CUDA_ARCHITECTURES)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-arch=all-major>)
+    target_link_options(${target} PRIVATE $<DEVICE_LINK:-arch=all-major>)
   endif()
   set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
+endfunction()
+
+# cuprofile_add_cuda_program(TARGET source...)
+function(cuprofile_add_cuda_program target)
+  add_executable(${target} ${ARGN})
+  cuprofile_set_cuda_options(${target} -lineinfo)
 endfunction()

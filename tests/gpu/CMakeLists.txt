@@ -2,20 +2,54 @@ if(NOT CUPROFILE_HAVE_NVCC)
   return()
 endif()
 
-cuprofile_add_cuda_program(gpu_scenarios
-  programs/counted.cu programs/hazards.cu programs/scenario.cu programs/traced.cu)
-target_link_libraries(gpu_scenarios PRIVATE Threads::Threads)
+add_library(gpu_scenario_main OBJECT programs/probe.cu programs/scenario.cu)
+cuprofile_set_cuda_options(gpu_scenario_main -lineinfo)
+target_link_libraries(gpu_scenario_main PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+add_custom_target(gpu_programs)
+
+# add_scenarios(TARGET -lineinfo|-G source...)
+function(add_scenarios target debug_option)
+  add_executable(${target} ${ARGN})
+  cuprofile_set_cuda_options(${target} ${debug_option})
+  target_link_libraries(${target} PRIVATE gpu_scenario_main)
+  add_dependencies(gpu_programs ${target})
+endfunction()
+
+add_scenarios(gpu_scenarios -lineinfo
+  programs/contexts.cu programs/counted.cu programs/graphs.cu programs/hazards.cu programs/tma.cu programs/traced.cu)
+
+set(linked linked/callers.cu linked/functions.cu linked/inlined.cu linked/templates.cu)
+add_scenarios(gpu_linked -lineinfo ${linked})
+add_scenarios(gpu_linked_debug -G ${linked})
+add_scenarios(gpu_device_launch -lineinfo programs/device_launch.cu)
+set_target_properties(gpu_linked gpu_linked_debug gpu_device_launch PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 
 find_library(CUPROFILE_CUBLAS cublas HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
 find_library(CUPROFILE_CUFFT cufft HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
 if(CUPROFILE_CUBLAS AND CUPROFILE_CUFFT)
-  cuprofile_add_cuda_program(gpu_libraries programs/libraries.cu programs/scenario.cu)
+  add_scenarios(gpu_libraries -lineinfo programs/libraries.cu)
   target_link_libraries(gpu_libraries PRIVATE ${CUPROFILE_CUBLAS} ${CUPROFILE_CUFFT})
 endif()
 
-cuprofile_add_tests(gpu
-  SOURCES counters_test.cpp frameworks_test.cpp gpu_job.cpp harm_test.cpp rows_test.cpp times_test.cpp ../shim/written_log.cpp
-  LIBRARIES cuprofile_common yaml-cpp::yaml-cpp)
-add_dependencies(gpu_tests cuprofile_examples cuprofile_shim gpu_scenarios)
+cuprofile_add_tests(gpu LIBRARIES cuprofile_common yaml-cpp::yaml-cpp SOURCES
+  ../shim/written_log.cpp
+  contexts_test.cpp
+  counters_test.cpp
+  countersafe_test.cpp
+  frameworks_test.cpp
+  gpu_job.cpp
+  graphs_test.cpp
+  gromacs_test.cpp
+  harm_test.cpp
+  main_job_test.cpp
+  nsight_compute.cpp
+  probes.cpp
+  rows_test.cpp
+  source_lines_test.cpp
+  times_test.cpp
+  unseen_work_test.cpp
+)
+add_dependencies(gpu_tests cuprofile cuprofile_examples cuprofile_shim gpu_programs)
 get_property(gpu_test_names DIRECTORY PROPERTY TESTS)
 set_tests_properties(${gpu_test_names} PROPERTIES RESOURCE_LOCK gpu)

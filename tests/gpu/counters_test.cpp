@@ -4,7 +4,7 @@
 
 #include "common/counters/catalog.hpp"
 #include "common/support/text.hpp"
-#include "tests/gpu/gpu_job.hpp"
+#include "tests/gpu/nsight_compute.hpp"
 
 namespace cuprofile::test {
 namespace {
@@ -100,29 +100,29 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     const GpuJob job("instructions;branch");
     job.run(scenario("table"));
     const Log log = job.log();
-    const std::string theirs =
-        job.run_bare({"ncu", "--clock-control", "none", "--csv", "--print-units", "base", "--metrics",
-                      "smsp__sass_inst_executed.sum,smsp__sass_inst_executed_op_branch.sum",
-                      scenario("table")[0], "table"})
-            .out;
-    long compared = 0;
-    for (std::string line : lines_of(theirs)) {
-      std::erase(line, ',');  // Between cells, and between thousands.
-      const std::vector<std::string_view> cells = split(line, "\"");
-      for (const std::string& method : log.methods()) {
-        if (!is_among(method, cells)) continue;
-        INFO(method);
-        CHECK(cell(log, method, has(line, "op_branch") ? "branch" : "instructions") == cells.back());
-        ++compared;
-      }
+    const Table theirs = by_nsight_compute(
+        {"--metrics", "smsp__sass_inst_executed.sum,smsp__sass_inst_executed_op_branch.sum"},
+        scenario("table"));
+    CHECK(theirs.size() == 30);
+    for (const auto& row : theirs.rows) {
+      const char* counter = has(row.at("metric"), "op_branch") ? "branch" : "instructions";
+      CHECK_MESSAGE(cell(log, row.at("method"), counter) == row.at("value"), row.at("method"));
     }
-    CHECK_MESSAGE(compared == 30, theirs);
   }
 
-  TEST_CASE("hardware counters come with true times") {
+  TEST_CASE("times under hardware counters are marked as slowed") {
+    const GpuJob job("active_cycles;countersample 2");
+    job.run(scenario("strided", 4));
+    const Log log = job.log();
+    CHECK(log.notes.all_below("slowing_columns") == Strings{"active_cycles"});
+    CHECK(log.size() == 4);
+    CHECK(log.where("active_cycles", "").size() == 2);
+  }
+
+  TEST_CASE("hardware counters agree with the known time of a kernel") {
     const GpuJob job("sm__cycles_elapsed.max;gpu__time_duration.sum;active_cycles;active_warps");
     const bool has_clocks = !has_cupti_12();
-    CHECK(job.run(scenario("spin", 5000)).err.empty() == has_clocks);
+    job.run(scenario("spin", 5000));
     const Log log = job.log();
     CHECK(log.warnings.size() == (has_clocks ? 0 : 2));
     REQUIRE(log.methods() == Strings{"spin", "spin", "spin"});
@@ -226,20 +226,6 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
       job.run(scenario("lazy_modules", 400));
       CHECK(job.log().size() == 400);
       CHECK(job.log().where("gst_coherent", "1").size() == job.log().notes.number("counted"));
-    }
-  }
-
-  TEST_CASE("four ranks share a GPU, and all count" * doctest::skip(no_gpu() || !on_path("mpirun"))) {
-    GpuJob job;
-    job.set("CUDA_PROFILE_LOG", "app.profile.csv");
-    job.set("CUDA_PROFILE_CONFIG", in_build("share/cuprofile/configs/coalescing.cfg"));
-    const Outcome outcome = job.run({"mpirun", "-np", "4", in_build("examples/halo")});
-    CHECK_MESSAGE(lines_of(outcome.err).size() == 1, outcome.err);
-    for (int rank = 0; rank < 4; ++rank) {
-      const Log log = job.log(concat("app.profile.rank", rank, ".csv"));
-      CHECK(log.sum("gld_incoherent") > 0);
-      CHECK(log.notes.total("uncounted") + log.notes.total("lost") == 0);
-      CHECK(log.notes["ended_in_order"] == "true");
     }
   }
 

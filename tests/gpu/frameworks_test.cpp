@@ -1,10 +1,9 @@
 // Programs that nobody here wrote run unchanged, with timings and with counters.
 
-#include <algorithm>
 #include <future>
 
 #include "common/support/text.hpp"
-#include "tests/gpu/gpu_job.hpp"
+#include "tests/gpu/nsight_compute.hpp"
 
 namespace cuprofile::test {
 namespace {
@@ -18,8 +17,7 @@ bool lacks(const std::string& module) {
 }
 
 Strings workload(const std::string& name, Strings launcher = {"python3"}) {
-  launcher.push_back(
-      std::filesystem::canonical(in_build("share/cuprofile/configs/../tests/gpu/frameworks/workloads.py")));
+  launcher.push_back(in_checkout("tests/gpu/frameworks/workloads.py"));
   launcher.push_back(name);
   return launcher;
 }
@@ -97,11 +95,7 @@ void check_communication(const std::string& name, const std::string& kernel) {
 }
 
 std::string kernels_by_nsight_compute(const Strings& command) {
-  Strings profiled{"ncu", "--clock-control", "none", "--csv", "--metrics", "launch__grid_size"};
-  profiled.insert(profiled.end(), command.begin(), command.end());
-  const Strings lines = lines_of(GpuJob().run_bare(profiled).out);
-  return std::to_string(std::count_if(
-      lines.begin(), lines.end(), [](const std::string& line) { return has(line, "launch__grid_size"); }));
+  return std::to_string(by_nsight_compute({"--metrics", "launch__grid_size"}, command).size());
 }
 
 TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {

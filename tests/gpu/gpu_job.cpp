@@ -7,10 +7,6 @@ namespace cuprofile::test {
 
 namespace fs = std::filesystem;
 
-fs::path in_build(const std::string& relative) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path().parent_path() / relative;
-}
-
 Strings scenario(const std::string& name, long number) {
   return {in_build("tests/gpu/gpu_scenarios"), name, std::to_string(number)};
 }

@@ -4,15 +4,13 @@
 
 #include <memory>
 
+#include "tests/gpu/paths.hpp"
 #include "tests/shim/written_log.hpp"
 #include "tests/support/process.hpp"
 
 namespace cuprofile::test {
 
 inline const std::string coalescing = "gld_coherent;gld_incoherent;gst_coherent;gst_incoherent";
-
-/// Found from this program's own place, so that a build can be copied to a node with a GPU.
-std::filesystem::path in_build(const std::string& relative);
 
 bool no_gpu();
 

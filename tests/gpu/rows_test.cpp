@@ -94,7 +94,7 @@ TEST_SUITE("shared" * doctest::skip(no_gpu())) {
     const Table top = lines.where("gld_incoherent", std::to_string(lines.sum("gld_incoherent")));
     REQUIRE(top.size() == 1);
     CHECK(top.rows[0].at("file").ends_with("coalescing.cu"));
-    const std::filesystem::path source = in_build("share/cuprofile/configs/../examples/coalescing.cu");
+    const std::filesystem::path source = in_checkout("examples/coalescing.cu");
     CHECK(has(lines_of(read_file(source)).at(std::stoul(top.rows[0].at("line")) - 1), "particles[i].mass"));
   }
 

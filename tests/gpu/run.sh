@@ -1,12 +1,23 @@
 #!/usr/bin/env bash
 # Runs the GPU tests in a fraction of CTest's time: the cases that can share the GPU run side by side.
 #
-#   tests/gpu/run.sh BUILD [alone] [shared] [frameworks] [long]
+#   tests/gpu/run.sh BUILD [SUITE...] [NAME_test...]
+#
+# The suites are alone, shared, frameworks, gromacs and long. Names such as counters_test keep only those files' cases.
 set -uo pipefail
 
-tests=${1:?usage: $0 BUILD [SUITE...]}/tests/gpu/gpu_tests
+tests=${1:?usage: $0 BUILD [SUITE...] [NAME_test...]}/tests/gpu/gpu_tests
 shift
-[ $# -gt 0 ] || set -- alone shared frameworks long
+suites=()
+files=
+for word; do
+  case $word in
+    *_test) files+="${files:+,}*/$word.cpp" ;;
+    alone | shared | frameworks | gromacs | long) suites+=("$word") ;;
+    *) echo "$0: $word is neither a suite nor a NAME_test" >&2 && exit 2 ;;
+  esac
+done
+[ ${#suites[@]} -gt 0 ] || suites=(alone shared frameworks gromacs long)
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
 
@@ -28,7 +39,7 @@ run_case() {
 }
 
 touch "$results/verdicts"
-for suite in "$@"; do
+for suite in "${suites[@]}"; do
   while IFS= read -r name; do
     case $suite in
       alone | long) run_case "$name" ;;
@@ -37,7 +48,8 @@ for suite in "$@"; do
         run_case "$name" &
         ;;
     esac
-  done < <("$tests" --test-suite="$suite" --list-test-cases --no-skip --no-colors | grep -vE '^(=+$|\[doctest\])')
+  done < <("$tests" --test-suite="$suite" --source-file="${files:-*}" --list-test-cases --no-skip --no-colors |
+    grep -vE '^(=+$|\[doctest\])')
   wait
 done
 sort "$results/verdicts" | uniq -c

@@ -1,16 +1,24 @@
 // Ways of ending and of waiting that have broken other profilers.
 
-#include <cuda.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <thread>
 
-#include "tests/gpu/programs/scenario.cuh"
+#include "tests/gpu/programs/driver.cuh"
+#include "tests/gpu/programs/probe.cuh"
 
 constexpr long for_ever = 600'000'000;
 
 extern "C" {
+/// Like `waiter`, but it gives up, so that a test fails and does not hang.
+__global__ void gate(volatile int* flag, int* gave_up) {
+  for (const long start = gpu_nanoseconds(); *flag == 0;) {
+    if (gpu_nanoseconds() - start < 6'500'000'000) continue;
+    *gave_up = 1;
+    return;
+  }
+}
 __global__ void waiter(volatile int* flag) {
   while (*flag == 0) {
   }
@@ -20,13 +28,6 @@ __global__ void ncclDevKernel_Wait(volatile int* flag) {
   }
 }
 __global__ void releaser(volatile int* flag) { *flag = 1; }
-}
-
-template <class Function>
-static Function* driver_function(const char* name) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault));
-  return reinterpret_cast<Function*>(function);
 }
 
 static int* new_flag() {
@@ -59,6 +60,25 @@ SCENARIO(kernel_waits_for_host) {
   waiter<<<1, 1>>>(flag);
   *flag = 1;
   synchronize();
+}
+
+// A kernel holds the stream until the host has queued the work that is to be timed.
+SCENARIO(gated_benchmark) {
+  const ProbeArrays arrays;
+  launch_before(arrays);
+  load(between);
+  cudaStream_t stream = new_stream();
+  volatile int* flag = new_flag();
+  int* gave_up = new_flag();
+  for (long round = 0; round < number; ++round) {
+    *flag = 0;
+    gate<<<1, 1, 0, stream>>>(flag, gave_up);
+    between<<<9, probe_threads, 0, stream>>>(arrays.from, arrays.to);
+    *flag = 1;
+    synchronize();
+    require(*gave_up == 0);
+  }
+  launch_after(arrays);
 }
 
 SCENARIO(return_while_running) { spin<<<1, 1>>>(number); }
@@ -148,11 +168,9 @@ SCENARIO(exit_while_threads_launch) {
   check(cudaLaunchKernel(static_cast<const void*>(kernel), 1, 1, nullptr));
   synchronize();
   CUcontext context = nullptr;
-  if (driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context, 0) !=
-      CUDA_SUCCESS)
-    std::exit(1);
-  const auto set_current = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
-  const auto launch = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
+  check(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+  const auto set_current = DRIVER(cuCtxSetCurrent);
+  const auto launch = DRIVER(cuLaunchKernel);
   for (int t = 0; t < 8; ++t) {
     std::thread([=] {
       set_current(context);

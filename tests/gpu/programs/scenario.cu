@@ -7,12 +7,7 @@
 extern "C" __global__ void empty() {}
 
 extern "C" __global__ void spin(long microseconds) {
-  const auto now = [] {
-    long nanoseconds = 0;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
-    return nanoseconds;
-  };
-  for (const long start = now(); now() - start < 1000 * microseconds;) {
+  for (const long start = gpu_nanoseconds(); gpu_nanoseconds() - start < 1000 * microseconds;) {
   }
 }
 

@@ -27,9 +27,22 @@ inline void check(cudaError_t result, int line = __builtin_LINE()) {
   std::exit(1);
 }
 
+inline void require(bool holds, int line = __builtin_LINE()) {
+  if (holds) return;
+  std::printf("line %d: a wrong result\n", line);
+  std::exit(1);
+}
+
 inline void synchronize(int line = __builtin_LINE()) {
   check(cudaGetLastError(), line);
   check(cudaDeviceSynchronize(), line);
+}
+
+template <class Value>
+Value read_back(const Value* on_device) {
+  Value value{};
+  check(cudaMemcpy(&value, on_device, sizeof value, cudaMemcpyDeviceToHost));
+  return value;
 }
 
 template <class Value>
@@ -59,6 +72,12 @@ inline void say(const char* word) {
 
 /// Prints "NAME HOST_KIB DEVICE_KIB", the memory in use.
 void report_memory(const char* name);
+
+__device__ __forceinline__ long gpu_nanoseconds() {
+  long nanoseconds = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+  return nanoseconds;
+}
 
 extern "C" __global__ void empty();
 extern "C" __global__ void spin(long microseconds);

@@ -1,0 +1,54 @@
+// Counting while contexts come and go.
+
+#include "common/support/text.hpp"
+#include "tests/gpu/probes.hpp"
+
+namespace cuprofile::test {
+namespace {
+
+const Strings each_engine{"gld_incoherent", "gld_incoherent;warp_serialize", "sm__warps_launched.sum"};
+
+TEST_SUITE("alone" * doctest::skip(no_gpu())) {
+  TEST_CASE("a reset beside a second context that has counted leaves the exit unharmed") {
+    for (const std::string& options : each_engine) {
+      INFO(options);
+      const GpuJob job(options);
+      job.run(scenario("reset_beside_kept_context"));
+      const std::vector<Log> logs = job.logs();
+      REQUIRE(logs.size() == 2);
+      check_probes_around(logs[0]);
+      check_probe(logs[1], "between", {9});
+      for (const Log& log : logs) check_nothing_lost(log);
+    }
+  }
+
+  TEST_CASE("counting goes on after a context that ran nothing") {
+    for (const std::string& options : each_engine) {
+      INFO(options);
+      const GpuJob job(options);
+      job.run(scenario("idle_context"));
+      check_probes_around(job.log());
+      check_nothing_lost(job.log());
+      CHECK(job.log().warnings == Strings{});
+    }
+  }
+
+  TEST_CASE("counting goes on after the primary context's last release") {
+    for (const auto& [options, value] : {std::pair{"gld_coherent", "4"},
+                                         {"gld_coherent;warp_serialize", "4"},
+                                         {"sm__warps_launched.sum", "1"}}) {
+      const GpuJob job(options);
+      job.run(scenario("released_context"));
+      CHECK(job.logs().size() == 2);
+      for (const Log& log : job.logs()) {
+        INFO(log.text);
+        CHECK(log.column(std::string(split(options, ";").front())) == Strings{value});
+        CHECK(log.warnings == Strings{});
+        check_nothing_lost(log);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cuprofile::test
