@@ -2,12 +2,13 @@ add_executable(writer_bench writer_bench.cpp)
 target_link_libraries(writer_bench PRIVATE cuprofile_session cuprofile_cuda_headers cuprofile_test_support fmt::fmt-header-only)
 
 if(CUPROFILE_HAVE_NVCC AND CUPROFILE_CUPTI_LIBRARY)
-  cuprofile_add_cuda_program(bench_workloads workloads.cu ../gpu/programs/scenario.cu)
+  cuprofile_add_cuda_program(bench_workloads workloads.cu)
+  target_link_libraries(bench_workloads PRIVATE gpu_scenario_main)
 
   add_library(bench_floor MODULE floor.cpp)
   target_link_libraries(bench_floor PRIVATE cuprofile_cuda_headers ${CUPROFILE_CUPTI_LIBRARY})
 
-  add_executable(gpu_bench gpu_bench.cpp ../shim/written_log.cpp)
+  add_executable(gpu_bench comparison.cpp gpu_bench.cpp ../shim/written_log.cpp)
   target_link_libraries(gpu_bench PRIVATE cuprofile_test_support fmt::fmt-header-only yaml-cpp::yaml-cpp ${CMAKE_DL_LIBS})
   target_compile_options(gpu_bench PRIVATE -O0)
   add_dependencies(gpu_bench bench_floor bench_workloads cuprofile_shim writer_bench)

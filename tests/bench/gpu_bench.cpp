@@ -1,7 +1,9 @@
 // What the shim costs on a GPU, beside the bare run, the floor and NVIDIA's tools. The contenders of a case
 // take turns, and each figure is a median.
 //
-//   gpu_bench [--rounds N] [CASE...]
+//   gpu_bench [--rounds N] [--baseline LIBCUPROFILE_SO] [CASE...]
+//
+// With a baseline, that other build of the shim takes turns too, in tracing, threads, gromacs and compile.
 
 #include <dlfcn.h>
 #include <fmt/format.h>
@@ -9,8 +11,9 @@
 #include <algorithm>
 #include <future>
 
-#include "tests/shim/written_log.hpp"
-#include "tests/support/process.hpp"
+#include "common/support/text.hpp"
+#include "tests/bench/comparison.hpp"
+#include "tests/gpu/paths.hpp"
 
 namespace {
 
@@ -19,37 +22,36 @@ using namespace cuprofile::test;
 
 const std::string coalescing = "gld_coherent;gld_incoherent;gst_coherent;gst_incoherent";
 int rounds = 5;
+fs::path baseline;
 
-fs::path here() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-fs::path shim() { return fs::weakly_canonical(here() / "../../lib/libcuprofile.so"); }
+fs::path shim() { return in_build("lib/libcuprofile.so"); }
 
-struct Contender {
-  Variables variables;
-  std::vector<std::string> prefix;
-  long launches_divisor = 1;  ///< For one that is too slow for the whole load.
-};
+Workload scenario(const std::string& name, long count) {
+  return {{in_build("tests/bench/bench_workloads"), name}, count};
+}
 
-struct Result {
-  double microseconds = 0;  ///< For each launch, or each round of a mix.
-  double whole_seconds = 0;
-  double early_mib = 0;
-  double peak_mib = 0;
-  long rows = 0;
-  long lost = 0;
-  long counted = 0;
-  std::string log;  ///< Only if it is short.
-};
-
-Contender bare() { return {}; }
-Contender loaded() { return {{{"CUDA_INJECTION64_PATH", shim()}}}; }
-Contender floor_client() { return {{{"CUDA_INJECTION64_PATH", here() / "libbench_floor.so"}}}; }
+Contender bare() { return {"bare"}; }
+Contender loaded() { return {"loaded", {{"CUDA_INJECTION64_PATH", shim()}}}; }
+Contender floor_client() {
+  return {"floor", {{"CUDA_INJECTION64_PATH", in_build("tests/bench/libbench_floor.so")}}};
+}
 
 Contender profiled(const std::string& options = "") {
-  return {{{"CUDA_INJECTION64_PATH", shim()},
+  return {options.empty() ? "traced" : "with counters",
+          {{"CUDA_INJECTION64_PATH", shim()},
            {"CUDA_PROFILE", "1"},
            {"CUDA_PROFILE_CSV", "1"},
            {"CUDA_PROFILE_LOG", "log.csv"},
            {"CUPROFILE_OPTIONS", options}}};
+}
+
+/// Ours, theirs, and ours again with the baseline's shim if there is one.
+std::vector<Contender> with_baseline(const Contender& ours, const Contender& theirs) {
+  if (baseline.empty()) return {ours, theirs};
+  Contender other = ours;
+  other.name = "baseline";
+  other.variables["CUDA_INJECTION64_PATH"] = baseline;
+  return {ours, theirs, other};
 }
 
 /// Nsight Compute brings a copy, which is not on the path.
@@ -61,6 +63,7 @@ Contender nsight_systems() {
           .out;
   if (found.empty()) throw std::runtime_error("nsys was not found");
   return {
+      "Nsight Systems",
       {},
       {lines_of(found)[0], "profile", "--trace=cuda", "--sample=none", "--cpuctxsw=none", "-o", "report"}};
 }
@@ -69,64 +72,10 @@ Contender nsight_compute(long launches_divisor) {
   const std::string metrics =
       "memory_l2_theoretical_sectors_global,memory_l2_theoretical_sectors_global_ideal,"
       "smsp__sass_inst_executed_op_global_ld.sum,smsp__sass_inst_executed_op_global_st.sum";
-  return {{},
+  return {"Nsight Compute",
+          {},
           {"ncu", "--clock-control", "none", "--cache-control", "none", "--metrics", metrics, "-o", "report"},
           launches_divisor};
-}
-
-double number_after(const std::string& text, const std::string& word) {
-  const std::size_t at = text.find(word + " ");
-  return at == std::string::npos ? 0 : std::strtod(text.c_str() + at + word.size(), nullptr);
-}
-
-Result run_once(const Contender& contender, const std::string& workload, long launches) {
-  const TempDir directory;
-  std::vector<std::string> command = contender.prefix;
-  command.insert(command.end(), {here() / "bench_workloads", workload,
-                                 std::to_string(launches / contender.launches_divisor)});
-  const auto start = std::chrono::steady_clock::now();
-  const Outcome outcome =
-      Process(command, contender.variables, directory.path()).wait(std::chrono::seconds(500));
-  Result result{number_after(outcome.out, "result"),
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-                number_after(outcome.out, "early") / 1024, static_cast<double>(outcome.peak_kib) / 1024};
-  if (result.microseconds == 0)
-    throw std::runtime_error(command[0] + " failed: " + outcome.out + outcome.err);
-  if (contender.variables.contains("CUDA_PROFILE")) {
-    const Notes notes(directory / "log.csv.yaml");
-    result.rows = notes.number("rows");
-    result.lost = notes.total("lost");
-    result.counted = notes.number("counted");
-    if (result.rows < launches) fmt::print("  warning: {} rows, {} records lost\n", result.rows, result.lost);
-    if (workload == "mix") result.log = read_file(directory / "log.csv");
-  }
-  return result;
-}
-
-double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
-std::vector<Result> compare(const std::vector<Contender>& contenders, const std::string& workload,
-                            long launches, int turns) {
-  std::vector<Result> results(contenders.size());
-  std::vector<std::vector<double>> each(contenders.size());
-  std::vector<std::vector<double>> whole(contenders.size());
-  for (int turn = 0; turn < turns; ++turn) {
-    for (std::size_t c = 0; c < contenders.size(); ++c) {
-      results[c] = run_once(contenders[c], workload, launches);
-      each[c].push_back(results[c].microseconds);
-      whole[c].push_back(results[c].whole_seconds);
-    }
-  }
-  for (std::size_t c = 0; c < contenders.size(); ++c) {
-    results[c].microseconds = median(each[c]);
-    results[c].whole_seconds = median(whole[c]);
-    const auto [least, most] = std::minmax_element(each[c].begin(), each[c].end());
-    fmt::print("  contender {} ranged from {:.3f} to {:.3f} us\n", c + 1, *least, *most);
-  }
-  return results;
 }
 
 void print(const char* what, double ours, const char* against, double theirs, const char* unit,
@@ -146,21 +95,31 @@ void print_time_to_load() {
 }
 
 void switched_off() {
-  const auto results = compare({loaded(), bare()}, "empty", 200'000, rounds);
+  const auto results = compare({loaded(), bare()}, scenario("empty", 200'000), rounds);
   print("Loaded and off, per launch", results[0].microseconds, "bare", results[1].microseconds, "us", "1.01");
   std::vector<double> milliseconds(21);
-  for (double& time : milliseconds) time = std::stod(run({here() / "gpu_bench", "--time-to-load"}).out);
+  for (double& time : milliseconds)
+    time = std::stod(run({in_build("tests/bench/gpu_bench"), "--time-to-load"}).out);
   fmt::print("Loaded and off, start-up: {:.2f} ms more (target: 5)\n", median(milliseconds));
+}
+
+/// For the results of `with_baseline`.
+void print_each_build(const std::string& what, const std::vector<Result>& results, const char* against,
+                      const char* target) {
+  print(what.c_str(), results[0].microseconds, against, results[1].microseconds, "us", target);
+  if (results.size() < 3) return;
+  print("  the baseline", results[2].microseconds, against, results[1].microseconds, "us", target);
 }
 
 // Processes differ by more than the target allows, so this takes more turns.
 void tracing() {
-  const auto results = compare({profiled(), floor_client()}, "empty", 200'000, 3 * rounds);
-  print("Tracing, per launch", results[0].microseconds, "floor", results[1].microseconds, "us", "1.05");
+  const auto results =
+      compare(with_baseline(profiled(), floor_client()), scenario("empty", 200'000), 3 * rounds);
+  print_each_build("Tracing, per launch", results, "floor", "1.05");
 }
 
 void against_nsight_systems() {
-  const auto results = compare({profiled(), nsight_systems()}, "empty", 200'000, rounds);
+  const auto results = compare({profiled(), nsight_systems()}, scenario("empty", 200'000), rounds);
   print("Tracing, per launch", results[0].microseconds, "Nsight Systems", results[1].microseconds, "us",
         "below 1");
   print("Tracing, whole process", results[0].whole_seconds, "Nsight Systems", results[1].whole_seconds, "s",
@@ -168,30 +127,32 @@ void against_nsight_systems() {
 }
 
 void short_kernels() {
-  const auto results = compare({profiled(), bare(), floor_client()}, "short_kernels", 25'000, rounds);
+  const auto results =
+      compare({profiled(), bare(), floor_client()}, scenario("short_kernels", 25'000), rounds);
   print("Tracing 20 us kernels", results[0].microseconds, "bare", results[1].microseconds, "us", "1.01");
   print("Tracing 20 us kernels", results[0].microseconds, "floor", results[2].microseconds, "us", "none");
 }
 
 void counting() {
   const auto results =
-      compare({profiled(coalescing), nsight_compute(1000)}, "empty", 20'000, std::min(rounds, 3));
+      compare({profiled(coalescing), nsight_compute(1000)}, scenario("empty", 20'000), std::min(rounds, 3));
   print("Nsight Compute on empty kernels", results[1].microseconds, "cuprofile", results[0].microseconds,
         "us", "150 or more");
 }
 
 void counting_heavy() {
   const auto results =
-      compare({profiled(coalescing), nsight_compute(1), bare()}, "product", 5, std::min(rounds, 3));
+      compare({profiled(coalescing), nsight_compute(1), bare()}, scenario("product", 5), std::min(rounds, 3));
   print("Counting a matrix product", results[0].microseconds, "Nsight Compute", results[1].microseconds, "us",
         "none");
   print("Counting a matrix product", results[0].microseconds, "bare", results[2].microseconds, "us", "none");
 }
 
 void budget() {
-  const auto in_30_seconds = static_cast<long>(30e6 / run_once(bare(), "mix", 200).microseconds);
-  const auto results =
-      compare({profiled(coalescing + ";counterbudget 2"), bare()}, "mix", in_30_seconds, (rounds + 2) / 3);
+  const auto in_30_seconds = static_cast<long>(30e6 / run_once(bare(), scenario("mix", 200)).microseconds);
+  Workload mix = scenario("mix", in_30_seconds);
+  mix.keeps_log = true;
+  const auto results = compare({profiled(coalescing + ";counterbudget 2"), bare()}, mix, (rounds + 2) / 3);
   print("counterbudget 2, a round of the mix", results[0].microseconds, "bare", results[1].microseconds, "us",
         "1.03");
   const TempDir directory;
@@ -204,11 +165,50 @@ void budget() {
   }
 }
 
+void threads() {
+  const auto results = compare(with_baseline(profiled(coalescing + ";counterkernels NONE"), profiled()),
+                               scenario("four_threads", 160'000), rounds);
+  print_each_build("Four threads, counters named and none counted, per launch", results, "traced", "1.05");
+}
+
+/// A program's steps under `counterbudget 2`, and what the notes say of the cost beside what the clock says.
+void under_budget(const std::string& program, const Workload& workload, int turns) {
+  const auto contenders = with_baseline(profiled(coalescing + ";counterbudget 2"), profiled());
+  const auto results = compare(contenders, workload, turns);
+  print_each_build(program + ", counterbudget 2, per step", results, "traced", "1.04");
+  const Result& traced = results[1];
+  for (std::size_t c = 0; c < results.size(); ++c) {
+    if (contenders[c].name == "traced") continue;
+    const Result& counted = results[c];
+    fmt::print(
+        "  {}: used_percent {:.2f}; measured, {:.2f} % of the timed steps and {:.2f} % of the process's "
+        "{:.1f} s; "
+        "{} launches counted\n",
+        contenders[c].name, counted.used_percent, 100 * (1 - traced.microseconds / counted.microseconds),
+        100 * (1 - traced.whole_seconds / counted.whole_seconds), counted.whole_seconds, counted.counted);
+  }
+}
+
+void gromacs() {
+  const TempDir input;
+  const Outcome made = run({in_checkout("tests/gpu/gromacs/water_box.sh")}, {}, input.path());
+  if (made.status != 0) throw std::runtime_error("no input for GROMACS: " + made.err);
+  under_budget("GROMACS, -ntmpi 4",
+               {{in_checkout("tests/gpu/gromacs/mdrun.sh"), "threads", input / "water.tpr"}, 4000},
+               (rounds + 1) / 2);
+}
+
+void compiled_training() {
+  const Strings command{"python3", in_checkout("tests/bench/compiled_training.py")};
+  run_once(bare(), {command, 1});  // Fills the compiler's cache.
+  under_budget("torch.compile training", {command, 1000}, (rounds + 2) / 3);
+}
+
 // Both at once: memory does not depend on who else has the GPU.
 void long_run() {
-  constexpr long launches = 10'000'000;
-  auto other = std::async(std::launch::async, run_once, floor_client(), "empty", launches);
-  const Result ours = run_once(profiled(), "empty", launches);
+  const Workload launches = scenario("empty", 10'000'000);
+  auto other = std::async(std::launch::async, run_once, floor_client(), launches);
+  const Result ours = run_once(profiled(), launches);
   const Result theirs = other.get();
   fmt::print(
       "10 million launches: {:.1f} MiB after a fifth, {:.1f} at most; floor {:.1f} at most; {:+.1f} (target: "
@@ -217,32 +217,54 @@ void long_run() {
   fmt::print("  {} rows, {} records lost\n", ours.rows, ours.lost);
 }
 
-void writer_alone() { fmt::print("{}", run({here() / "writer_bench"}).out); }
+void writer_alone() { fmt::print("{}", run({in_build("tests/bench/writer_bench")}).out); }
 
-const std::vector<std::pair<std::string, void (*)()>> cases = {
-    {"off", switched_off},    {"tracing", tracing},   {"nsys", against_nsight_systems},
-    {"short", short_kernels}, {"counting", counting}, {"heavy", counting_heavy},
-    {"budget", budget},       {"long", long_run},     {"writer", writer_alone}};
+const std::vector<std::pair<std::string, void (*)()>> cases = {{"off", switched_off},
+                                                               {"tracing", tracing},
+                                                               {"nsys", against_nsight_systems},
+                                                               {"short", short_kernels},
+                                                               {"counting", counting},
+                                                               {"heavy", counting_heavy},
+                                                               {"budget", budget},
+                                                               {"threads", threads},
+                                                               {"gromacs", gromacs},
+                                                               {"compile", compiled_training},
+                                                               {"long", long_run},
+                                                               {"writer", writer_alone}};
 
-int run_cases(std::vector<std::string> chosen) {
-  if (chosen == std::vector<std::string>{"--time-to-load"}) {
+/// Sets the options, and returns the names of the cases.
+Strings parse(const Strings& arguments) {
+  Strings known;
+  for (const auto& [name, measure] : cases) known.push_back(name);
+  Strings chosen;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    const bool has_value = i + 1 < arguments.size();
+    if (word == "--rounds" && has_value) {
+      rounds = static_cast<int>(std::strtol(arguments[++i].c_str(), nullptr, 10));
+      if (rounds < 1) throw std::runtime_error("--rounds needs a number from 1 on");
+    } else if (word == "--baseline" && has_value) {
+      baseline = fs::canonical(arguments[++i]);
+    } else if (cuprofile::is_among(word, known)) {
+      chosen.push_back(word);
+    } else {
+      throw std::runtime_error(
+          word + " is not --rounds N, --baseline LIB or a case: " + cuprofile::join(known, ", "));
+    }
+  }
+  return chosen.empty() ? known : chosen;
+}
+
+int run_cases(const Strings& arguments) {
+  if (arguments == Strings{"--time-to-load"}) {
     print_time_to_load();
     return 0;
   }
-  if (chosen.size() >= 2 && chosen[0] == "--rounds") {
-    rounds = std::max(std::stoi(chosen[1]), 1);
-    chosen.erase(chosen.begin(), chosen.begin() + 2);
-  }
-  for (const std::string& name : chosen) {
-    if (std::any_of(cases.begin(), cases.end(), [&](const auto& entry) { return entry.first == name; }))
-      continue;
-    throw std::runtime_error("no case " + name +
-                             "; there are off, tracing, nsys, short, counting, heavy, budget, long, writer");
-  }
+  const Strings chosen = parse(arguments);
   fmt::print("{}", run({"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}).out);
   int status = 0;
   for (const auto& [name, measure] : cases) {
-    if (!chosen.empty() && std::find(chosen.begin(), chosen.end(), name) == chosen.end()) continue;
+    if (!cuprofile::is_among(name, chosen)) continue;
     try {
       measure();
     } catch (const std::exception& error) {
@@ -257,7 +279,7 @@ int run_cases(std::vector<std::string> chosen) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  return run_cases({argv + 1, argv + argc});
+  return run_cases(Strings(argv + 1, argv + argc));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu_bench: %s\n", error.what());
   return 2;

@@ -1,6 +1,8 @@
 // What gpu_bench measures. Each scenario prints "result NUMBER".
 
 #include <chrono>
+#include <thread>
+#include <vector>
 
 #include "tests/gpu/programs/scenario.cuh"
 
@@ -67,6 +69,24 @@ struct Arrays {
 
 SCENARIO(empty) {
   time_rounds(number, 3, [] { empty<<<1, 1>>>(); });
+}
+
+// Each thread has a stream of its own. The time is for one launch of any of them.
+SCENARIO(four_threads) {
+  constexpr int count = 4;
+  const auto launch_from_each = [](long launches) {
+    std::vector<std::thread> threads;
+    for (int t = 0; t < count; ++t) {
+      threads.emplace_back([launches, stream = new_stream()] {
+        for (long i = 0; i < launches; ++i) empty<<<1, 1, 0, stream>>>();
+      });
+    }
+    for (std::thread& thread : threads) thread.join();
+    synchronize();
+  };
+  launch_from_each(3);
+  const double total = microseconds_of([&] { launch_from_each(number / count); });
+  std::printf("result %f\n", total / static_cast<double>(number));
 }
 
 SCENARIO(short_kernels) {
