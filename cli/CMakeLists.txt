@@ -19,6 +19,8 @@ target_link_libraries(cuprofile PRIVATE cuprofile_check)
 add_subdirectory(reader)
 add_subdirectory(output)
 add_subdirectory(analysis)
+add_subdirectory(sections)
+add_subdirectory(render)
 add_subdirectory(report)
 add_library(cuprofile_reading STATIC
   diff/diff.cpp export/export.cpp export/nvvp.cpp export/trace_events.cpp watch/follower.cpp watch/watch.cpp)

@@ -44,6 +44,11 @@ struct Job {
   /// 0 if a log is a pipe.
   std::uint64_t bytes() const;
 
+  /// The profiled command, from the first log's notes; empty without them.
+  std::vector<std::string> command() const {
+    return logs.front().notes ? logs.front().notes->command : std::vector<std::string>();
+  }
+
   const Rank& rank_of(std::size_t log) const { return ranks[rank_of_log[log]]; }
 
   Filter filter;

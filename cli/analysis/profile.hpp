@@ -49,6 +49,8 @@ struct Activity {
 
   bool slowed() const { return time_source == TimeSource::slowed; }
   std::uint64_t calls() const { return sums.calls(); }
+  /// Whether the total is scaled up from the mean of a different number of calls.
+  bool estimated() const { return times.calls != calls(); }
   double total_ns() const { return times.total_for(calls()); }
   std::optional<double> per_launch(const std::string& counter) const;
   std::optional<double> bytes_per_second() const;

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "cli/analysis/compare.hpp"
 #include "cli/analysis/scan.hpp"
-#include "cli/output/json_writer.hpp"
+#include "cli/output/json.hpp"
 #include "cli/output/output_file.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
@@ -63,9 +64,9 @@ std::string text_of(const Comparison& comparison, const std::optional<double>& l
                    name);
     }
   }
-  std::string text = section("Mean time", times, width);
+  std::string text = titled_table("Mean time", times, width);
   if (slowed) text += wrap("* ", "Slowed by counting, and so not compared.", width);
-  text += section("Counters per launch", counters, width);
+  text += titled_table("Counters per launch", counters, width);
   if (limit && comparison.judged > 0) {
     text += fmt::format("\n{}: {} of {} rose by more than {}%\n", comparison.failed > 0 ? "FAIL" : "OK",
                         comparison.failed, count_of(comparison.judged, "value"), *limit);
@@ -73,29 +74,31 @@ std::string text_of(const Comparison& comparison, const std::optional<double>& l
   return text.empty() ? text : text.substr(1);
 }
 
-void write_change(const Change& change, JsonWriter& json) {
+Json change_json(const Change& change) {
   const bool is_time = change.quantity == "time";
   const auto scaled = [&](std::optional<double> value) { return is_time && value ? *value / 1000 : value; };
-  json.field("quantity", is_time ? "mean_us" : change.quantity);
-  json.field("before", scaled(change.before));
-  json.field("after", scaled(change.after));
-  json.field("percent", change.percent);
-  json.field("not_judged", unless_empty(change.not_judged));
-  json.field("failed", change.failed);
+  return {{"quantity", is_time ? "mean_us" : change.quantity},
+          {"before", or_null(scaled(change.before))},
+          {"after", or_null(scaled(change.after))},
+          {"percent", or_null(change.percent)},
+          {"not_judged", or_null(unless_empty(change.not_judged))},
+          {"failed", change.failed}};
 }
 
-void write_json(const Comparison& comparison, JsonWriter json) {
+void write_json(const Comparison& comparison, const Sink& sink) {
   const auto calls = [](const Activity* activity) { return activity == nullptr ? 0 : activity->calls(); };
-  json.object([&] {
-    json.field("judged", comparison.judged);
-    json.field("failed", comparison.failed);
-    json.key("activities").objects(comparison.activities, [&](const ActivityChanges& entry) {
-      json.field("name", entry.any().name);
-      json.field("calls_before", calls(entry.before));
-      json.field("calls_after", calls(entry.after));
-      json.key("changes").objects(entry.changes, [&](const Change& change) { write_change(change, json); });
-    });
-  });
+  JsonStream json(sink);
+  json.field("judged", comparison.judged);
+  json.field("failed", comparison.failed);
+  json.begin_array("activities");
+  for (const ActivityChanges& entry : comparison.activities) {
+    Json changes = Json::array();
+    for (const Change& change : entry.changes) changes.push_back(change_json(change));
+    json.element(json_text({{"name", entry.any().name},
+                            {"calls_before", calls(entry.before)},
+                            {"calls_after", calls(entry.after)},
+                            {"changes", changes}}));
+  }
   json.finish();
 }
 
@@ -117,7 +120,7 @@ int run_diff(const DiffOptions& options, FILE* out) {
   const Comparison comparison =
       compare(before, after, {options.fail_above, options.only != "counters", options.only != "time"});
   if (options.json) {
-    write_json(comparison, JsonWriter([&](std::string_view text) { write_text(out, text); }));
+    write_json(comparison, [&](std::string_view text) { write_text(out, text); });
   } else {
     write_text(out, text_of(comparison, options.fail_above, width_for(out)));
   }

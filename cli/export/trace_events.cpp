@@ -1,22 +1,49 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
 
 #include "cli/analysis/host_spans.hpp"
 #include "cli/analysis/launches.hpp"
 #include "cli/export/writers.hpp"
+#include "cli/output/json.hpp"
 #include "cli/output/units.hpp"
 #include "common/support/text.hpp"
 
 // In the trace event format a rank is a process, and each of its lanes a thread.
+//
+// Events are formatted directly, and only their strings by nlohmann: building a value for each of millions of
+// events makes the export several times slower.
 namespace cuprofile::cli {
 namespace {
 
 constexpr std::size_t most_lanes_of_stream = 128;
+// A program may put a step's number into every range's name.
+constexpr std::size_t most_cached_strings = 10'000;
+
+/// The cell as a JSON number; empty if the event does not get it as an argument.
+std::string argument_of(const Field& field, const Record& record, Kind kind) {
+  if (field.type == CellType::counter) {
+    const std::optional<Decimal>& value = record.counters[field.counter];
+    return value && kind == Kind::kernel ? to_string(*value) : "";
+  }
+  if (field.type == CellType::ignored || field.column <= Column::gputime || !record.has(field.column))
+    return {};
+  const std::uint64_t value = record[field.column];
+  return field.type == CellType::thousandths ? format_microseconds(static_cast<std::int64_t>(value))
+                                             : concat(value);
+}
+
+std::string arguments_of(const HostSpan& range) {
+  const auto us = [](std::uint64_t ns) { return format_count(static_cast<double>(ns) / 1000); };
+  return fmt::format(R"("rows":{},"gpu_us":{},"slowed_rows":{},"slowed_gpu_us":{})", range.rows,
+                     us(range.gpu_ns), range.slowed_rows, us(range.slowed_gpu_ns));
+}
 
 class TraceWriter {
  public:
-  TraceWriter(Job& job, JsonWriter& json) : job_(job), json_(json) {
+  TraceWriter(Job& job, JsonStream& json) : job_(job), json_(json) {
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank)
       describe("process", rank, 0, job.ranks[rank].with_host(), rank);
   }
@@ -25,14 +52,18 @@ class TraceWriter {
     const Launch& launch = rows.launch();
     const Record& record = rows.record();
     const std::string_view category = record.slowed ? "slowed_kernel" : name_of(launch.name->kind);
+    std::string arguments = record.slowed ? R"("slowed_by_counting":true)" : "";
+    for (const Field& field : rows.segment().fields) {
+      const std::string value = argument_of(field, record, launch.name->kind);
+      if (value.empty()) continue;
+      if (!arguments.empty()) arguments += ',';
+      arguments.append(quoted(field.name)).append(":").append(value);
+    }
     event(launch.name->text, category, log, lane_of(log, rows), launch.start_ns,
-          launch.end_ns - launch.start_ns, [&] {
-            if (record.slowed) json_.field("slowed_by_counting", true);
-            for (const Field& field : rows.segment().fields) add_argument(field, record, launch.name->kind);
-          });
+          launch.end_ns - launch.start_ns, arguments);
   }
 
-  /// Those of one thread nest, so they share a lane.
+  /// The spans of one thread nest, so they share a lane.
   void add_host_spans(std::size_t log, const SideTable& table, const std::string& title) {
     std::map<std::uint64_t, std::size_t> lanes;
     const bool ranges = &table == &nvtx_ranges_table;
@@ -40,13 +71,7 @@ class TraceWriter {
       const auto [lane, is_new] = lanes.try_emplace(span.thread);
       if (is_new) lane->second = new_lane(log, concat(title, ", thread ", span.thread));
       event(span.name, ranges ? "nvtx" : "api", log, lane->second, span.start_ns,
-            static_cast<std::int64_t>(span.duration_ns), [&] {
-              if (!ranges) return;
-              json_.field("rows", span.rows);
-              json_.field("gpu_us", static_cast<double>(span.gpu_ns) / 1000);
-              json_.field("slowed_rows", span.slowed_rows);
-              json_.field("slowed_gpu_us", static_cast<double>(span.slowed_gpu_ns) / 1000);
-            });
+            static_cast<std::int64_t>(span.duration_ns), ranges ? arguments_of(span) : "");
     });
   }
 
@@ -88,45 +113,32 @@ class TraceWriter {
 
   void describe(const std::string& what, std::size_t rank, std::size_t lane, const std::string& name,
                 std::size_t order) {
-    const auto write = [&](const std::string& key, const auto& value) {
-      json_.object([&] {
-        json_.field("name", concat(what, "_", key));
-        json_.field("ph", "M");
-        json_.field("pid", rank + 1);
-        json_.field("tid", lane);
-        json_.key("args").object([&] { json_.field(key, value); });
-      });
+    const auto write = [&](const std::string& key, const Json& value) {
+      json_.element(json_text({{"name", concat(what, "_", key)},
+                               {"ph", "M"},
+                               {"pid", rank + 1},
+                               {"tid", lane},
+                               {"args", {{key, value}}}}));
     };
     write("name", name);
     write("sort_index", order);
   }
 
-  template <class Arguments>
-  void event(std::string_view name, std::string_view category, std::size_t log, std::size_t lane,
-             std::int64_t start_ns, std::int64_t duration_ns, const Arguments& arguments) {
-    json_.object([&] {
-      json_.field("name", name);
-      json_.field("cat", category);
-      json_.field("ph", "X");
-      json_.field("pid", job_.rank_of_log[log] + 1);
-      json_.field("tid", lane);
-      json_.key("ts").raw(format_microseconds(start_ns + shift_ns_));
-      json_.key("dur").raw(format_microseconds(duration_ns));
-      json_.key("args").object(arguments);
-    });
+  /// `arguments` are the members of a JSON object.
+  void event(const std::string& name, std::string_view category, std::size_t log, std::size_t lane,
+             std::int64_t start_ns, std::int64_t duration_ns, std::string_view arguments) {
+    json_.element(
+        fmt::format(R"({{"name":{},"cat":"{}","ph":"X","pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}}}})",
+                    quoted(name), category, job_.rank_of_log[log] + 1, lane,
+                    format_microseconds(start_ns + shift_ns_), format_microseconds(duration_ns), arguments));
   }
 
-  void add_argument(const Field& field, const Record& record, Kind kind) {
-    if (field.type == CellType::counter) {
-      const std::optional<Decimal>& value = record.counters[field.counter];
-      if (value && kind == Kind::kernel) json_.key(field.name).raw(to_string(*value));
-    } else if (field.type != CellType::ignored && field.column > Column::gputime &&
-               record.has(field.column)) {
-      const std::uint64_t value = record[field.column];
-      json_.key(field.name)
-          .raw(field.type == CellType::thousandths ? format_microseconds(static_cast<std::int64_t>(value))
-                                                   : concat(value));
-    }
+  /// `json_string`, cached. The result is valid until the next call.
+  const std::string& quoted(const std::string& text) {
+    if (quoted_.size() > most_cached_strings) quoted_.clear();
+    const auto [entry, is_new] = quoted_.try_emplace(text);
+    if (is_new) entry->second = json_string(text);
+    return entry->second;
   }
 
   /// How long before the first row the first API call or range starts. All events are shifted by it, since
@@ -144,10 +156,11 @@ class TraceWriter {
   }
 
   Job& job_;
-  JsonWriter& json_;
+  JsonStream& json_;
   std::int64_t shift_ns_ = time_before_first_row();
   std::map<std::tuple<std::size_t, std::size_t, std::uint64_t, bool>, std::vector<StreamLane>> streams_;
   std::size_t lanes_ = 0;
+  std::unordered_map<std::string, std::string> quoted_;
 };
 
 }  // namespace
@@ -155,21 +168,18 @@ class TraceWriter {
 std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink) {
   job.prescan();
   std::uint64_t rows_written = 0;
-  JsonWriter json(sink);
-  json.object([&] {
-    json.key("traceEvents").array([&] {
-      TraceWriter writer(job, json);
-      for (std::size_t log = 0; log < job.logs.size(); ++log) {
-        writer.add_host_spans(log, nvtx_ranges_table, "NVTX");
-        writer.add_host_spans(log, api_calls_table, "API calls");
-      }
-      for_each_launch(job, progress, [&](std::size_t log, const LaunchReader& rows) {
-        writer.add_launch(log, rows);
-        ++rows_written;
-      });
-    });
-    json.field("displayTimeUnit", "ns");
+  JsonStream json(sink);
+  json.begin_array("traceEvents");
+  TraceWriter writer(job, json);
+  for (std::size_t log = 0; log < job.logs.size(); ++log) {
+    writer.add_host_spans(log, nvtx_ranges_table, "NVTX");
+    writer.add_host_spans(log, api_calls_table, "API calls");
+  }
+  for_each_launch(job, progress, [&](std::size_t log, const LaunchReader& rows) {
+    writer.add_launch(log, rows);
+    ++rows_written;
   });
+  json.field("displayTimeUnit", "ns");
   json.finish();
   return rows_written;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/analysis/job.hpp"
-#include "cli/output/json_writer.hpp"
+#include "cli/output/sink.hpp"
 
 // Each writes the job for one viewer, adds to its warnings what that viewer cannot show, and returns the
 // number of rows that it wrote. docs/viewers.md gives the viewers' rules.

@@ -27,12 +27,6 @@ void Table::add(std::vector<std::string> cells, const std::string& name) {
   rows_.push_back({std::move(cells), printable(name)});
 }
 
-std::size_t Table::keep_first(std::size_t count) {
-  const std::size_t before = rows_.size();
-  rows_.resize(std::min(before, count + 1));
-  return before - rows_.size();
-}
-
 std::string Table::render(std::size_t width) const {
   std::vector<std::size_t> widths(flush_left_.size());
   std::string text;

@@ -13,9 +13,6 @@ class Table {
 
   void add(std::vector<std::string> cells, const std::string& name);
 
-  /// Drops all but `count` lines, and returns how many that were.
-  std::size_t keep_first(std::size_t count);
-
   bool empty() const { return rows_.size() == 1; }
 
   /// Columns without any cell are left out. If the rest leave no room for the names, they go on in a further

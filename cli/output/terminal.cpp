@@ -43,7 +43,7 @@ std::string wrap(const std::string& first, std::string_view text, std::size_t wi
   return lines + '\n';
 }
 
-std::string section(const std::string& heading, const Table& table, std::size_t width) {
+std::string titled_table(const std::string& heading, const Table& table, std::size_t width) {
   return table.empty() ? "" : '\n' + wrap("", heading, width) + table.render(width);
 }
 

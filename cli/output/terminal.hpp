@@ -20,7 +20,7 @@ std::size_t height_for(FILE* out);
 std::string wrap(const std::string& first, std::string_view text, std::size_t width);
 
 /// A heading and the table below it, after an empty line. Nothing for an empty table.
-std::string section(const std::string& heading, const Table& table, std::size_t width);
+std::string titled_table(const std::string& heading, const Table& table, std::size_t width);
 
 /// On stderr.
 void print_warnings(const std::vector<std::string>& warnings);

@@ -1,15 +1,3 @@
-# The page is kept as separate files, and compiled in as one string.
-foreach(part page.css common.js tables.js heat_map.js timeline.js)
-  string(MAKE_C_IDENTIFIER ${part} variable)
-  file(READ page/${part} ${variable})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${part})
-endforeach()
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/page.html)
-file(READ page/page.html page_html)
-string(CONFIGURE "${page_html}" page_html @ONLY)
-file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page_html@)page\"" @ONLY)
-
 add_library(cuprofile_report STATIC
   csv_report.cpp html_report.cpp json_report.cpp launch_list.cpp report.cpp text_report.cpp)
-target_include_directories(cuprofile_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(cuprofile_report PUBLIC cuprofile_analysis)
+target_link_libraries(cuprofile_report PUBLIC cuprofile_render cuprofile_sections)

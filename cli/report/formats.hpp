@@ -1,19 +1,16 @@
 #pragma once
 
 #include "cli/analysis/profile.hpp"
-#include "cli/output/json_writer.hpp"
+#include "cli/output/sink.hpp"
 
-// The four forms of a report; docs/reports.md describes them.
+// The four forms of a report; docs/reports.md describes them. All but the CSV are a heading and the sections.
 namespace cuprofile::cli {
 
-/// Unless `all`, the tables after the first are cut to their most telling lines.
+/// Unless `all`, most tables are cut to their first lines.
 std::string text_report(const Profile& profile, std::size_t width, bool all);
 
 void write_csv(const Profile& profile, const Sink& sink);
-
-/// Only the first `with_ranks` activities list each rank's time.
-void write_json(const Profile& profile, std::size_t with_ranks, JsonWriter& json);
-
+void write_json(const Profile& profile, const Sink& sink);
 void write_page(const Profile& profile, const Sink& sink);
 
 }  // namespace cuprofile::cli

@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "cli/analysis/launches.hpp"
+#include "cli/output/json.hpp"
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/analysis/job.hpp"
-#include "cli/output/json_writer.hpp"
+#include "cli/output/sink.hpp"
 #include "cli/report/report.hpp"
 
 namespace cuprofile::cli {

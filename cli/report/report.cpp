@@ -45,9 +45,7 @@ void run_report(const ReportOptions& options, FILE* out) {
   if (options.format == ReportFormat::csv) {
     write_csv(profile, print);
   } else if (options.format == ReportFormat::json) {
-    JsonWriter json(print);
-    write_json(profile, profile.activities.size(), json);
-    json.finish();
+    write_json(profile, print);
   } else if (options.html != "-") {
     print(text_report(profile, width_for(out), options.all));
   }

@@ -47,11 +47,7 @@ void exercise(const std::filesystem::path& log) {
         text_from([&](const Sink& sink) { list_launches(job, ReportFormat::text, 80, sink); })}) {
     require(std::none_of(text.begin(), text.end(), is_control));
   }
-  const auto write_report = [&](const Sink& sink) {
-    JsonWriter json(sink);
-    write_json(profile, profile.activities.size(), json);
-    json.finish();
-  };
+  const auto write_report = [&](const Sink& sink) { write_json(profile, sink); };
   for (const std::string& json :
        {text_from(write_report), text_from([&](const Sink& sink) { write_trace_events(job, nullptr, sink); }),
         text_from([&](const Sink& sink) { list_launches(job, ReportFormat::json, 80, sink); })}) {

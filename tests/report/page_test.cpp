@@ -1,4 +1,6 @@
+#include "cli/render/render.hpp"
 #include "tests/report/browser.hpp"
+#include "tests/report/made_section.hpp"
 #include "tests/report/support.hpp"
 
 namespace cuprofile::test {
@@ -67,6 +69,9 @@ TEST_CASE("the page zooms, sorts, and shows the slow rank" * doctest::skip(!on_p
   CHECK_HOLDS(text, "2. Uncoalesced loads");
   CHECK(names_in(browser, "slowed") == Json::array({"gather"}));
   CHECK(names_in(browser, "ranges") == Json::array({"forward"}));
+  // Nested sections add their columns to the tables of activities.
+  CHECK_HOLDS(text, "\t+100.0%\trank 1");
+  CHECK_HOLDS(text, "\t100\t700\t100\t0\t12.5%\t100.0%");
 
   CHECK(names_in(browser, "activities") == Json::array({"solve", "pack"}));
   click(browser, "#activities th:nth-child(4)");
@@ -103,6 +108,25 @@ TEST_CASE("the page zooms, sorts, and shows the slow rank" * doctest::skip(!on_p
   CHECK(browser.evaluate("timeline.span") == 10'000'001);
 
   CHECK(browser.evaluate("performance.getEntriesByType('resource').length") == 0);
+  CHECK(join(browser.errors(), "\n") == "");
+}
+
+TEST_CASE("the page shows and sorts a section that it has never heard of" *
+          doctest::skip(!on_path("chromium"))) {
+  const TempDir dir;
+  std::string page;
+  cli::render_page(std::vector{fans_section()}, cli::Json::object(),
+                   [&](std::string_view part) { page += part; });
+  write_file(dir / "page.html", page);
+  Browser browser;
+  browser.open("file://" + (dir / "page.html").string());
+  CHECK(browser.evaluate("document.querySelector('#fans h2').textContent") == "Fans");
+  CHECK(browser.evaluate("[...document.querySelectorAll('#fans tr')].map((row) => row.innerText)") ==
+        Json::array({"Fan\tSpin-up\tLoad\tAir\tTurns\tMaker", "left\t~1.5 ms\t12.3%\t2 MB/s\t1,200\tAcme",
+                     "</script>\t\toff\t\t7\t", "top\t2 s\t100.0%\t1 kB/s\t90,000\tZenith"}));
+  CHECK(browser.evaluate("document.querySelector('#fans p').textContent") == "~ A guess.");
+  click(browser, "#fans th:nth-child(3)");
+  CHECK(names_in(browser, "fans") == Json::array({"top", "left", "</script>"}));
   CHECK(join(browser.errors(), "\n") == "");
 }
 

@@ -15,9 +15,7 @@ cli::Profile scan(const std::filesystem::path& log, const cli::ScanOptions& opti
 
 std::string json_of(const cli::Profile& profile) {
   std::string text;
-  cli::JsonWriter json([&](std::string_view part) { text += part; });
-  cli::write_json(profile, profile.activities.size(), json);
-  json.finish();
+  cli::write_json(profile, [&](std::string_view part) { text += part; });
   return text;
 }
 

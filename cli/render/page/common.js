@@ -1,6 +1,13 @@
 // Names come from logs, and can hold anything. They reach the page only as text nodes and canvas text.
-const data = JSON.parse(document.getElementById("data").textContent);
-const report = data.report;
+// cli/render/page.cpp makes `sections`, and cli/report/html_report.cpp the rest.
+const data = {
+  header: null,
+  sections: [],
+  activities: [], // For colours, short names and the heat map.
+  lanes: [], // The timeline, and the names of its bars.
+  names: [],
+  ...JSON.parse(document.getElementById("data").textContent),
+};
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -47,9 +54,7 @@ function colourOf(name) {
   return colours.get(name);
 }
 
-const shortNames = new Map(
-  report.activities.map((activity, index) => [activity.name, data.short_names[index]]),
-);
+const shortNames = new Map(data.activities.map((activity) => [activity.name, activity.short_name]));
 const shortNameOf = (name) => shortNames.get(name) ?? name;
 
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -87,35 +92,17 @@ function addTip(canvas, describe) {
   });
 }
 
-function showHeader() {
-  if (report.command.length > 0) {
-    document.getElementById("title").textContent = report.command.join(" ");
-    document.title = `${report.command[0]}: cuprofile report`;
+function showHeader(header) {
+  if (header.command.length > 0) {
+    document.getElementById("title").textContent = header.command.join(" ");
+    document.title = `${header.command[0]}: cuprofile report`;
   }
-  const gpus = [...new Set(report.gpus.map((gpu) => gpu.name))].join(", ");
+  const gpus = [...new Set(header.gpus)].join(", ");
   document.getElementById("subtitle").textContent =
-    `${countOf(report.rows, "row")} in ${countOf(report.logs.length, "log")}${gpus ? ` · ${gpus}` : ""}`;
-  for (const warning of report.warnings)
+    `${countOf(header.rows, "row")} in ${countOf(header.logs, "log")}${gpus ? ` · ${gpus}` : ""}`;
+  for (const warning of header.warnings)
     document.getElementById("warnings").append(element("li", "", warning));
 }
 
-function showFindings() {
-  report.findings.forEach((finding, index) => {
-    const name = element("p", "name", finding.name);
-    name.title = finding.name;
-    const item = element(
-      "li",
-      "",
-      element("b", "", `${index + 1}. ${finding.title}`),
-      element("span", "cost", finding.cost),
-      name,
-    );
-    if (finding.place) item.append(element("p", "", "at ", element("code", "", finding.place)));
-    item.append(element("p", "", finding.evidence), element("p", "quiet", finding.cure));
-    reveal("findings").querySelector("ol").append(item);
-  });
-}
-
-report.activities.forEach((activity) => colourOf(activity.name));
-showHeader();
-showFindings();
+data.activities.forEach((activity) => colourOf(activity.name));
+if (data.header) showHeader(data.header);

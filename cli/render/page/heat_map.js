@@ -5,7 +5,7 @@ function showHeatMap() {
 
   const ranks = new Map();
   const rows = [];
-  for (const activity of report.activities) {
+  for (const activity of data.activities) {
     const timed = (activity.ranks ?? []).filter((rank) => rank.total_us !== null);
     if (timed.length === 0) continue;
     for (const rank of timed) ranks.set(rank.label, rank);
@@ -17,7 +17,7 @@ function showHeatMap() {
   const canvas = reveal("heat-map").querySelector("canvas");
   const cellWidth = () => (canvas.clientWidth - labelWidth) / columns.length;
   const excessOf = (row, rank) => (row.mean > 0 ? rank.total_us / row.mean - 1 : 0);
-  const isSlowed = (row) => row.activity.times === "slowed";
+  const isSlowed = (row) => row.activity.slowed;
 
   function drawRow(pen, row, y, ink) {
     const width = cellWidth();

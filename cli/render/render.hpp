@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+
+#include "cli/sections/section.hpp"
+
+// Three forms of any list of sections. None of them knows a section by name.
+namespace cuprofile::cli {
+
+/// Unless `all`, each table is cut to its `brief_rows`.
+std::string render_text(std::span<const Section> sections, std::size_t width, bool all);
+
+/// Adds an array to `json` for each section that is not nested, one row at a time.
+void render_json(std::span<const Section> sections, JsonStream& json);
+
+/// One HTML file that loads nothing from elsewhere. `extras` is what the page shows beside the sections: its
+/// header, the heat map and the timeline. page/common.js lists its keys; those that are left out are not
+/// drawn.
+void render_page(std::span<const Section> sections, Json extras, const Sink& sink);
+
+}  // namespace cuprofile::cli

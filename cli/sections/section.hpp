@@ -1,0 +1,118 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/output/json.hpp"
+
+// A part of a report as a value: a titled table with typed columns, and notes. cli/render turns any such
+// value into text, JSON and a part of the page.
+namespace cuprofile::cli {
+
+struct Activity;
+
+/// What a column holds, and so how it is formatted, aligned and sorted.
+enum class Unit : std::uint8_t {
+  name,  ///< What the row is about. A section has one such column, which is shortened to fit.
+  text,
+  count,
+  time,  ///< In nanoseconds. JSON gets microseconds, so the key should end in `_us`.
+  bytes,
+  bandwidth,  ///< In bytes per second.
+  percent,    ///< 50 for a half.
+};
+
+struct Cell {
+  /// An array or an object, for a column that only JSON has. It is made only while its row is written.
+  using Structure = std::function<Json()>;
+
+  Cell() = default;
+  Cell(std::unsigned_integral auto number) : value(std::uint64_t{number}) {}
+  Cell(double number, std::string_view prefix = {}) : value(number), mark(prefix) {}
+  Cell(const std::convertible_to<std::string_view> auto& text) : value(std::string(text)) {}
+  explicit Cell(Structure structure) : value(std::move(structure)) {}
+  template <class Value>
+  Cell(const std::optional<Value>& content) : Cell(content ? Cell(*content) : Cell()) {}
+
+  bool absent() const { return std::holds_alternative<std::monostate>(value); }
+
+  /// A column of numbers may hold a word in place of one, such as "idle".
+  std::variant<std::monostate, std::uint64_t, double, std::string, Structure> value;
+  std::string_view mark;  ///< Shown before the value, such as `*` for a slowed time. JSON does not get it.
+};
+
+/// Where people see a table or a column. JSON is not affected.
+enum class Shown : std::uint8_t { everywhere, text_only, page_only };
+
+/// How a section whose rows are about `activities` is joined to the sections that list those activities.
+/// The text always gives it a table of its own.
+enum class Nesting : std::uint8_t {
+  none,    ///< An array at the top of the JSON, and a table on the page.
+  fields,  ///< Further keys in the activity's object, and further columns on the page.
+  object,  ///< The same, but in JSON the keys are gathered under the section's key.
+  array,   ///< Any number of rows for an activity: an array in its object, and a table on the page.
+};
+
+enum class Layout : std::uint8_t {
+  table,
+  list,  ///< For prose. Each row is a numbered item: its first column and its name, then a line for each
+         ///< cell.
+};
+
+/// How many rows of a table the text shows without `--all`.
+inline constexpr std::size_t usual_brief_rows = 16;
+inline constexpr std::size_t all_rows = std::numeric_limits<std::size_t>::max();
+
+struct Section {
+  struct Column {
+    std::string key;      ///< Empty if JSON does not have it.
+    std::string heading;  ///< Empty if only JSON has it.
+    Unit unit = Unit::text;
+    std::vector<Cell> cells;
+    Shown shown = Shown::everywhere;
+    bool omit_absent = false;  ///< JSON leaves out the key of an absent cell, where it would write null.
+    int percent_decimals = 1;  ///< In the text.
+  };
+
+  /// A sentence below the table. It is shown even if there are no rows.
+  struct Note {
+    std::string mark;  ///< The mark of the cells that it explains; empty for a paragraph of its own.
+    std::string text;
+  };
+
+  std::string key;  ///< In JSON. Neighbours in the list of sections may share one, and then share its array.
+  std::string title;
+  std::string anchor = key;  ///< Its id on the page.
+  Layout layout = Layout::table;
+  Nesting nesting = Nesting::none;
+  Shown shown = Shown::everywhere;
+  std::size_t brief_rows = usual_brief_rows;
+
+  /// The kernel or copy of each row, by which nested sections are joined. Empty for a table that stands
+  /// alone.
+  std::vector<const Activity*> activities;
+  std::vector<Column> columns;  ///< All of one length.
+  std::vector<Note> notes;
+
+  std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
+};
+
+/// Gives a function `add(key, heading, unit, cell_of)` that adds a column with a cell for each of `items`,
+/// and returns it. `cell_of` is a function of an item, or a pointer to one of its members.
+template <class Items>
+auto column_adder(Section& section, const Items& items) {
+  return [&](std::string_view key, std::string_view heading, Unit unit,
+             const auto& cell_of) -> Section::Column& {
+    Section::Column column{std::string(key), std::string(heading), unit};
+    for (const auto& item : items) column.cells.emplace_back(std::invoke(cell_of, item));
+    return section.columns.emplace_back(std::move(column));
+  };
+}
+
+}  // namespace cuprofile::cli
