@@ -14,7 +14,7 @@
 // In the trace event format a rank is a process, and each of its lanes a thread.
 //
 // Events are formatted directly, and only their strings by nlohmann: building a value for each of millions of
-// events makes the export several times slower.
+// events makes the export about twice as slow.
 namespace cuprofile::cli {
 namespace {
 

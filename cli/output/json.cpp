@@ -14,20 +14,23 @@ namespace {
 /// With the digits that the CSV has. A whole number becomes an integer, which nlohmann writes without `.0`.
 Json rounded(double number) { return std::isfinite(number) ? Json::parse(format_count(number)) : Json(); }
 
+/// A counter's name comes from the log, and is used as a key.
+void make_keys_printable(Json::object_t& object) {
+  const auto is_printable = [](const auto& member) { return printable(member.first) == member.first; };
+  if (std::all_of(object.begin(), object.end(), is_printable)) return;
+  Json::object_t renamed;
+  for (auto& [key, member] : object) renamed[printable(key)] = std::move(member);
+  object = std::move(renamed);
+}
+
 void make_presentable(Json& value) {
   if (value.is_string()) {
     value = printable(value.get_ref<const std::string&>());
   } else if (value.is_number_float()) {
     value = rounded(value.get<double>());
-  } else if (value.is_array()) {
+  } else if (value.is_structured()) {
     for (Json& element : value) make_presentable(element);
-  } else if (value.is_object()) {
-    Json object = Json::object();
-    for (auto& [key, member] : value.get_ref<Json::object_t&>()) {
-      make_presentable(member);
-      object[printable(key)] = std::move(member);
-    }
-    value = std::move(object);
+    if (value.is_object()) make_keys_printable(value.get_ref<Json::object_t&>());
   }
 }
 
