@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The tests under AddressSanitizer and UndefinedBehaviorSanitizer.
+# The tests under AddressSanitizer and UndefinedBehaviorSanitizer, but for those marked INTEGRATION.
 # shellcheck source=.ci/common.sh
 . "$(dirname "$0")/common.sh"
 

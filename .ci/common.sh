@@ -11,7 +11,8 @@ export CUPROFILE_NVVP=${CUPROFILE_NVVP:-/opt/nvvp}
 export CUPROFILE_SHARED=${CUPROFILE_SHARED:-$source_dir/../shared}
 
 # With relative paths, a fresh clone in another folder finds the objects of the last one.
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$source_dir CCACHE_NOHASHDIR=1
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+export CCACHE_BASEDIR=$source_dir CCACHE_NOHASHDIR=1
 
 # Configures build-NAME with -fsanitize=KINDS. Further arguments go to CMake.
 configure_sanitized() {
@@ -22,11 +23,11 @@ configure_sanitized() {
 }
 
 # Builds the programs of the tests with this label, and what they depend on. CTest names a program that is not
-# built yet only in its complaint that it cannot find it; where there is none, everything is built.
+# built yet only in its complaint that it cannot find it.
 build_labelled() {
   local targets
   mapfile -t targets < <(ctest --test-dir "$build_dir" --show-only --verbose --label-regex "^$1\$" 2>&1 |
-    sed -n 's|^Could not find executable .*/||p' | sort -u)
+    sed -nE 's,^(Could not find executable|[0-9]+: Test command:) /[^"]*/([^ "]+).*,\2,p' | sort -u)
   build "${targets[@]}"
 }
 

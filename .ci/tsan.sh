@@ -5,4 +5,4 @@
 
 configure_sanitized tsan thread
 build_labelled threads
-run_tests --label-regex '^threads$'
+run_tests --label-regex '^threads$' --parallel "$(nproc)"

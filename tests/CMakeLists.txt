@@ -9,14 +9,19 @@ target_compile_definitions(cuprofile_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_
 # Tests spend their time in the product, and compile several times faster unoptimized.
 target_compile_options(cuprofile_test_main PUBLIC -O0)
 
-# cuprofile_add_tests(NAME SOURCES file... [LIBRARIES target...] [LABELS label...])
+# cuprofile_add_tests(NAME [INTEGRATION] SOURCES file... [LIBRARIES target...] [LABELS label...])
 #
 # One doctest program, and one CTest test for each `*_test.cpp` of it. A file whose cases all carry a true
-# `doctest::skip` is reported as skipped.
+# `doctest::skip` is reported as skipped. INTEGRATION marks tests that spend their time in another program, such as a
+# browser or a launcher: a build with a sanitizer leaves them out.
 function(cuprofile_add_tests name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  cmake_parse_arguments(ARG "INTEGRATION" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
   add_executable(${name}_tests ${ARG_SOURCES})
   target_link_libraries(${name}_tests PRIVATE cuprofile_test_main ${ARG_LIBRARIES})
+  if(ARG_INTEGRATION AND CUPROFILE_SANITIZE)
+    set_target_properties(${name}_tests PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+  endif()
   foreach(source IN LISTS ARG_SOURCES)
     if(source MATCHES "([^/]+)_test\\.cpp$")
       add_test(NAME ${name}.${CMAKE_MATCH_1} COMMAND ${name}_tests --source-file=*/${CMAKE_MATCH_1}_test.cpp)
@@ -32,7 +37,9 @@ add_subdirectory(unit)
 add_subdirectory(shim)
 add_subdirectory(viewer)
 add_subdirectory(gpu)
-add_subdirectory(bench)
+if(NOT CUPROFILE_SANITIZE)
+  add_subdirectory(bench)
+endif()
 
 # The command.
 add_subdirectory(check)
@@ -46,6 +53,11 @@ add_subdirectory(install)
 
 if(CUPROFILE_FUZZ)
   add_subdirectory(fuzz)
+else()
+  # Never built: it gives clang-tidy the flags for files that only special builds compile.
+  file(GLOB fuzzers fuzz/*.cpp)
+  add_library(only_for_clang_tidy OBJECT EXCLUDE_FROM_ALL ${fuzzers} support/sanitizer_options.cpp)
+  target_link_libraries(only_for_clang_tidy PRIVATE cuprofile_common nlohmann_json::nlohmann_json)
 endif()
 
 # These load the shim.

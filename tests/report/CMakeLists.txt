@@ -6,13 +6,15 @@ target_link_libraries(cuprofile_report_test_support PUBLIC cuprofile_made_log cu
 add_dependencies(cuprofile_report_test_support cuprofile)
 
 cuprofile_add_tests(report
-  SOURCES diff_test.cpp export_test.cpp findings_test.cpp input_test.cpp nvvp_test.cpp old_logs_test.cpp
-    render_test.cpp runs_test.cpp scan_test.cpp side_table_test.cpp summary_test.cpp watch_test.cpp
+  SOURCES diff_test.cpp export_test.cpp findings_test.cpp input_test.cpp old_logs_test.cpp
+    recorded_files_test.cpp render_test.cpp runs_test.cpp scan_test.cpp side_table_test.cpp summary_test.cpp watch_test.cpp
   LIBRARIES cuprofile_report_test_support cuprofile_reading nlohmann_json::nlohmann_json)
 
 set_property(TEST report.scan report.watch APPEND PROPERTY LABELS threads)
 
-cuprofile_add_tests(browser
+cuprofile_add_tests(report_viewer INTEGRATION SOURCES nvvp_test.cpp LIBRARIES cuprofile_report_test_support)
+
+cuprofile_add_tests(browser INTEGRATION
   SOURCES browser.cpp page_test.cpp trace_events_test.cpp
   LIBRARIES cuprofile_report_test_support cuprofile_render)
 

@@ -1,4 +1,4 @@
-cuprofile_add_tests(viewer LIBRARIES cuprofile_common SOURCES
+cuprofile_add_tests(viewer INTEGRATION LIBRARIES cuprofile_common SOURCES
   nvvp.cpp
   recorded_test.cpp
   writer_test.cpp
