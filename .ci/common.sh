@@ -17,8 +17,8 @@ export CCACHE_BASEDIR=$source_dir CCACHE_NOHASHDIR=1
 # Configures build-NAME with -fsanitize=KINDS. Further arguments go to CMake.
 configure_sanitized() {
   build_dir=$source_dir/build-$1
-  # A build type of no known name adds no flags. -O1 compiles in half the time of -O3.
-  configure -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-O1 -g1" -DCUPROFILE_SANITIZE="$2" \
+  # A build type of no known name adds no flags. With sanitizers, -Og compiles a third faster than -O1.
+  configure -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-Og -g1" -DCUPROFILE_SANITIZE="$2" \
     -DCUPROFILE_CUDA_PROGRAMS=OFF "${@:3}"
 }
 
