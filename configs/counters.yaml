@@ -5,6 +5,7 @@
 #               add, subtract   what is summed and what is taken off; an instruction gives 0 at least
 #               at              only instructions at which one of these counts
 #               with            only instructions at which this counts too
+#               unless          no value for a launch in which one of these counts: bulk copies (TMA) show no sectors
 #             A name that ends in `?` is left out on chips that lack it.
 #   hardware  a metric of the range profiler
 #   launch    blocks, warps or threads, from the launch's shape
@@ -18,7 +19,10 @@ counters:
   - name: gld_coherent
     meaning: 32-byte sectors that the global loads would need if perfectly coalesced
     unit: sectors
-    sass: {add: [sectors_mem_global_ideal], at: &loads [inst_executed_op_global_ld, "inst_executed_op_ldgsts?"]}
+    sass:
+      add: [sectors_mem_global_ideal]
+      at: &loads [inst_executed_op_global_ld, "inst_executed_op_ldgsts?"]
+      unless: &bulk_loads ["inst_executed_op_tma_ld?"]
   - name: gld_incoherent
     meaning: Sectors that the global loads needed beyond that; 0 means perfectly coalesced
     unit: sectors
@@ -26,7 +30,10 @@ counters:
   - name: gst_coherent
     meaning: 32-byte sectors that the global stores would need if perfectly coalesced
     unit: sectors
-    sass: {add: [sectors_mem_global_ideal], at: &stores [inst_executed_op_global_st]}
+    sass:
+      add: [sectors_mem_global_ideal]
+      at: &stores [inst_executed_op_global_st]
+      unless: &bulk_stores ["inst_executed_op_tma_st?"]
   - name: gst_incoherent
     meaning: Sectors that the global stores needed beyond that; 0 means perfectly coalesced
     unit: sectors
@@ -84,16 +91,16 @@ counters:
   - {name: threads_launched, meaning: Threads launched, unit: threads, launch: threads}
 
   # Later names from SASS metrics.
-  - {name: gld_request, meaning: Warp instructions that read global memory, unit: instructions, sass: {add: *loads}}
-  - {name: gst_request, meaning: Warp instructions that write global memory, unit: instructions, sass: {add: *stores}}
+  - {name: gld_request, meaning: Warp instructions that read global memory, unit: instructions, sass: {add: *loads, unless: *bulk_loads}}
+  - {name: gst_request, meaning: Warp instructions that write global memory, unit: instructions, sass: {add: *stores, unless: *bulk_stores}}
   - name: gld_total
     meaning: 32-byte sectors that the global loads needed
     unit: sectors
-    sass: {add: [sectors_mem_global], at: *loads}
+    sass: {add: [sectors_mem_global], at: *loads, unless: *bulk_loads}
   - name: gst_total
     meaning: 32-byte sectors that the global stores needed
     unit: sectors
-    sass: {add: [sectors_mem_global], at: *stores}
+    sass: {add: [sectors_mem_global], at: *stores, unless: *bulk_stores}
   - {name: inst_executed, meaning: Warp instructions, unit: instructions, sass: {add: [inst_executed]}, viewer: true}
   - name: thread_inst_executed
     meaning: Instructions, counted for each active thread
@@ -260,6 +267,20 @@ counters:
     meaning: 32-byte sectors of texture and surface accesses that missed in L1
     unit: sectors
     hardware: l1tex__t_sectors_pipe_tex_lookup_miss.sum
+
+# Parts of the names of kernels that wait for other GPUs. They are not counted, and no counted launch waits for them.
+communication_kernels:
+  - nccl
+  - msccl
+  - nvshmem
+  - _on_stream_kernel     # NVSHMEM's collectives
+  - cross_device_reduce_  # vLLM and SGLang
+  - multimem_             # PyTorch's symmetric memory, like the next two
+  - _shot_all_reduce
+  - symmetric_memory
+  - ShotAllReduce         # TensorRT-LLM
+  - deep_ep
+  - userbuffers_          # Transformer Engine
 
 # Old names without an honest equivalent, as shell patterns. The first match gives the message.
 # Where `nearest` is a list, the later names are for chips that cannot count the first.

@@ -1,19 +1,31 @@
 # All but the entry points, so that tests and the writer's benchmark can link to the parts.
 cuprofile_add_part(session
+  collectors/api_calls.cpp
+  collectors/collectors.cpp
+  collectors/counting_cost.cpp
+  collectors/nvtx.cpp
+  collectors/source_lines.cpp
   counting/counter_session.cpp
   counting/counting_mode.cpp
+  counting/counting_policy.cpp
+  counting/drain_refunds.cpp
   counting/evaluate.cpp
-  counting/flush_fence.cpp
+  counting/gpu_serializer.cpp
   counting/hardware_engine.cpp
   counting/launch_sampler.cpp
   counting/launch_serializer.cpp
   counting/sass_engine.cpp
   counting/selection.cpp
+  counting/watchdog.cpp
+  cupti/active_calls.cpp
   cupti/activity_buffers.cpp
   cupti/call_kinds.cpp
   cupti/callbacks.cpp
   cupti/context_event.cpp
+  cupti/cubin.cpp
   cupti/devices.cpp
+  cupti/flush_lock.cpp
+  cupti/line_table.cpp
   cupti/nvtx_hooks.cpp
   cupti/record_parser.cpp
   cupti/source_map.cpp
@@ -21,11 +33,10 @@ cuprofile_add_part(session
   output/context_log.cpp
   output/earlier_log.cpp
   output/file_sink.cpp
-  output/host_files.cpp
-  output/line_counts.cpp
   output/log_files.cpp
   output/notes_file.cpp
   output/ownership.cpp
+  output/side_file.cpp
   output/stream_sink.cpp
   output/writer.cpp
   session/announcements.cpp
@@ -34,6 +45,7 @@ cuprofile_add_part(session
   support/fair_mutex.cpp
   support/held_file.cpp
   support/messages.cpp
+  support/time_limits.cpp
   support/worker.cpp
   trace/call_queue.cpp
   trace/call_table.cpp
@@ -42,6 +54,7 @@ cuprofile_add_part(session
   trace/joiner.cpp
   trace/kernels.cpp
   trace/nvtx_ranges.cpp
+  trace/pending_records.cpp
   trace/record_queue.cpp
 )
 target_link_libraries(cuprofile_session PUBLIC cuprofile_nvidia Threads::Threads PRIVATE cuprofile_cuda_headers)

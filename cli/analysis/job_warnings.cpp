@@ -45,9 +45,12 @@ std::vector<Problem> problems_in(const Notes& notes) {
   for (const auto& [reason, count] : notes.lost) add_count("lost", count, concat("records (", reason, ")"));
   for (const auto& [table, count] : notes.lost_lines) add_count("lost", count, std::string(table->lines));
   for (const auto& [reason, count] : notes.uncounted) {
-    const bool as_configured = reason == "sampling" || reason == "filtered" || reason == "communication";
+    const bool as_configured =
+        reason == "sampling" || reason == "filtered" || reason == "communication" || reason == "trial";
     if (!as_configured) add_count("no counters for", count, concat("launches (", reason, ")"));
   }
+  if (notes.device_launches)
+    problems.push_back({"a kernel can launch others from the device, and those have no rows"});
   for (const auto& [counter, why] : notes.missing_counters)
     problems.push_back({fmt::format("no {}: {}", counter, why)});
   if (notes.budget_used_percent > notes.budget_percent * budget_tolerance) {

@@ -47,22 +47,27 @@ void hint_at_log(DryRun& run) {
 
 void hint_at_counting(const NamedChip* chip, DryRun& run) {
   const Config& config = run.settings.config;
-  const bool slows = !run.plan.sass_metrics.empty();
+  const bool instruments = run.plan.instruments();
   const bool steers_counting = config.counter_sample || config.counter_budget_percent ||
                                config.counter_ranks || !config.counter_kernels.empty() ||
                                !config.skip_kernels.empty();
   if (steers_counting && !run.plan.measures()) {
     run.hints.emplace_back("the config chooses launches to count, but has no counter that needs counting");
   }
-  if (config.source_lines && !slows)
+  if (config.source_lines && !instruments)
     run.hints.emplace_back("sourcelines needs a SASS counter, such as gld_incoherent");
   if (run.plan.measures() && !run.settings.counts_on_this_rank()) {
     run.hints.push_back(
         concat("rank ", run.settings.rank(), " is not among 'counterranks', and counts no launch"));
-  } else if (slows && !run.settings.samples()) {
+  } else if (run.plan.measures() && !run.settings.samples()) {
     run.hints.emplace_back(
         "every launch is counted, which slows it, so gputime is not the kernel's own; "
         "'countersample N' or 'counterbudget P' gives true times too");
+  }
+  if (run.plan.measures() && !config.counter_safe) {
+    run.hints.emplace_back(
+        "a counted kernel that waits for the host or a later kernel can hang the job; 'countersafe' leaves "
+        "such kernels uncounted");
   }
   if (!run.plan.hardware_metrics.empty()) {
     run.hints.emplace_back(
@@ -72,7 +77,7 @@ void hint_at_counting(const NamedChip* chip, DryRun& run) {
   if (chip == nullptr && !run.plan.hardware_metrics.empty()) {
     run.hints.emplace_back("--chip NAME tells whether a GPU has these hardware counters, and in one pass");
   }
-  if (chip != nullptr && slows) {
+  if (chip != nullptr && instruments) {
     run.hints.push_back(
         concat("whether ", chip->name(), " has these SASS counters is known only on the GPU"));
   }

@@ -98,6 +98,8 @@ void add_counter_options(CLI::App& command, RunOptions& options) {
   config.value("--counter-ranks", "LIST", "counterranks", "Count only on these ranks");
   config.flag("--count-communication", "countercommunication",
               "Count NCCL and NVSHMEM kernels too; may hang");
+  config.flag("--counter-safe", "countersafe",
+              "Count a kernel only once it has been seen not to wait for others");
   config.flag("--source-lines", "sourcelines", "Also write the counters by source line");
   command.add_flag("--query-events,--query-metrics", options.query_counters,
                    "List the counters, and run nothing");

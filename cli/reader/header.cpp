@@ -43,9 +43,9 @@ Field field_named(const std::string& spelling, Segment& segment) {
   return {name, Column::counters, CellType::counter, segment.counters.size() - 1};
 }
 
-bool is_instrumented(const std::string& counter) {
+bool slows_kernel(const std::string& counter) {
   const std::optional<CounterInfo> info = find_counter(counter);
-  return info && info->uses_sass();
+  return info && (info->uses_sass() || info->uses_hardware());
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ void mark_slowing_fields(Segment& segment, const std::optional<std::vector<std::
   segment.from_shim = segment.from_shim || from_notes.has_value();
   for (Field& field : segment.fields) {
     if (field.type != CellType::counter || !segment.from_shim) continue;
-    field.slows = from_notes ? is_among(field.name, *from_notes) : is_instrumented(field.name);
+    field.slows = from_notes ? is_among(field.name, *from_notes) : slows_kernel(field.name);
   }
 }
 

@@ -58,6 +58,7 @@ Notes notes_in(const YAML::Node& root) {
   }
   take(root["budget"], "percent", notes.budget_percent);
   take(root["budget"], "used_percent", notes.budget_used_percent);
+  take(root, "device_launches", notes.device_launches);
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
   if (notes.slowing_columns) {

@@ -31,6 +31,7 @@ struct Notes {
   std::map<std::string, std::uint64_t> uncounted;  ///< Launches, by reason.
   std::map<std::string, std::uint64_t> lost;       ///< Records, by reason.
   std::map<const SideTable*, std::uint64_t> lost_lines;
+  bool device_launches = false;
   double budget_percent = 0;  ///< 0 without `counterbudget`.
   double budget_used_percent = 0;
   std::string cut_off;

@@ -7,7 +7,7 @@
 namespace cuprofile {
 namespace {
 
-// Defines `counter_table` and `retired_table`.
+// Defines `counter_table`, `retired_table` and `communication_table`.
 #include "counter_tables.inc"
 
 bool is_metric_name(std::string_view name) {
@@ -36,6 +36,7 @@ std::string CounterInfo::recipe() const {
   if (!sass_subtract.empty()) text += " - " + spell_metrics(sass_subtract, " - ");
   if (!sass_at.empty()) text += " at " + spell_metrics(sass_at, " or ");
   if (!sass_with.empty()) text += " with " + spell_metrics(sass_with, "");
+  if (!sass_unless.empty()) text += " unless " + spell_metrics(sass_unless, " or ");
   if (uses_hardware()) text += concat(text.empty() ? "" : " + ", hardware);
   return text;
 }
@@ -64,6 +65,11 @@ std::optional<CounterInfo> find_counter(std::string_view name) {
   }
   if (metric.sass_add.empty()) metric.hardware = name;
   return metric;
+}
+
+bool is_communication_kernel(std::string_view name) {
+  return std::any_of(std::begin(communication_table), std::end(communication_table),
+                     [name](std::string_view part) { return contains(name, part); });
 }
 
 const RetiredCounter* find_retired_counter(const std::string& name) {

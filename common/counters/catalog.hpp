@@ -21,6 +21,7 @@ struct CounterInfo {
   std::string_view sass_subtract;
   std::string_view sass_at;
   std::string_view sass_with;
+  std::string_view sass_unless;
   std::string_view hardware;
   std::string_view fallback;
   LaunchQuantity launch = LaunchQuantity::none;
@@ -50,6 +51,9 @@ std::span<const RetiredCounter> retired_counters();
 /// The counter with this lower-case name. A name shaped like a CUPTI metric's (`unit__quantity`) is a
 /// counter of its own, and the result then borrows from `name`; only a chip can tell whether it exists.
 std::optional<CounterInfo> find_counter(std::string_view name);
+
+/// Whether a kernel of this name, mangled or not, is known to wait for other GPUs.
+bool is_communication_kernel(std::string_view name);
 
 const RetiredCounter* find_retired_counter(const std::string& name);
 

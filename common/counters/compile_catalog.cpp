@@ -55,15 +55,16 @@ std::string counter_row(const YAML::Node& counter) {
     reject(counter, "'launch' must be blocks, warps or threads");
   }
   const YAML::Node sass = counter["sass"] ? counter["sass"] : YAML::Node(YAML::NodeType::Map);
-  if (counter["sass"]) check_keys(sass, {"add"}, {"subtract", "at", "with"});
+  if (counter["sass"]) check_keys(sass, {"add"}, {"subtract", "at", "with", "unless"});
   return concat("  {", literal(counter["name"]), literal(counter["meaning"]), literal(counter["unit"]),
                 literal(sass["add"]), literal(sass["subtract"]), literal(sass["at"]), literal(sass["with"]),
-                literal(counter["hardware"]), literal(counter["fallback"]), "LaunchQuantity::", launch, ", ",
-                flag(counter["beside_sass"]), flag(counter["viewer"]), "},\n");
+                literal(sass["unless"]), literal(counter["hardware"]), literal(counter["fallback"]),
+                "LaunchQuantity::", launch, ", ", flag(counter["beside_sass"]), flag(counter["viewer"]),
+                "},\n");
 }
 
 std::string compile(const YAML::Node& map) {
-  check_keys(map, {"counters", "retired"}, {});
+  check_keys(map, {"counters", "communication_kernels", "retired"}, {});
   std::set<std::string> names;
   std::string code = "constexpr CounterInfo counter_table[] = {\n";
   for (const YAML::Node& counter : map["counters"]) {
@@ -81,6 +82,8 @@ std::string compile(const YAML::Node& map) {
     code += concat("  {", literal(retired["names"]), literal(retired["reason"]), literal(retired["nearest"]),
                    "},\n");
   }
+  code += "};\nconstexpr std::string_view communication_table[] = {\n";
+  for (const YAML::Node& part : map["communication_kernels"]) code += literal(part);
   return code + "};\n";
 }
 

@@ -100,6 +100,7 @@ std::string format_notes(const Notes& notes) {
   line("uncounted", "{", describe(notes.uncounted), "}");
   line("lost", "{", describe(notes.lost), "}");
   line("absent", "{", describe(notes.absent), "}");
+  line("device_launches", notes.device_launches ? "true" : "false");
   for (const SideTable* table : side_tables) {
     const auto lost = notes.lost_lines.find(table);
     if (!table->lost_key.empty()) line(table->lost_key, lost != notes.lost_lines.end() ? lost->second : 0);

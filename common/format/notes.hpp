@@ -70,6 +70,7 @@ struct Notes {
   Tally<Uncounted> uncounted;
   Tally<Lost> lost;
   Tally<Absent> absent;
+  bool device_launches = false;
   std::map<const SideTable*, std::uint64_t> lost_lines;
   std::optional<BudgetUse> budget;
   std::optional<std::string> cut_off;

@@ -16,7 +16,11 @@ enum class Uncounted : std::uint8_t {
   capture,
   not_alone,
   error,
-  memory
+  memory,
+  trial,
+  may_wait,
+  device_launch,
+  bulk_copy,
 };
 enum class Lost : std::uint8_t {
   no_times,
@@ -27,18 +31,19 @@ enum class Lost : std::uint8_t {
   no_record,
   counting_failed,
 };
-enum class Absent : std::uint8_t { no_call, no_occupancy, no_value };
+enum class Absent : std::uint8_t { no_call, no_occupancy, no_value, bulk_copy };
 
 constexpr auto reason_names(Uncounted /*kind*/) {
-  return std::to_array<std::string_view>(
-      {"graph", "sampling", "filtered", "communication", "capture", "not_alone", "error", "memory"});
+  return std::to_array<std::string_view>({"graph", "sampling", "filtered", "communication", "capture",
+                                          "not_alone", "error", "memory", "trial", "may_wait",
+                                          "device_launch", "bulk_copy"});
 }
 constexpr auto reason_names(Lost /*kind*/) {
   return std::to_array<std::string_view>({"no_times", "dropped_by_cupti", "queue_full", "write_failed",
                                           "size_limit", "no_record", "counting_failed"});
 }
 constexpr auto reason_names(Absent /*kind*/) {
-  return std::to_array<std::string_view>({"no_call", "no_occupancy", "no_value"});
+  return std::to_array<std::string_view>({"no_call", "no_occupancy", "no_value", "bulk_copy"});
 }
 
 /// A count for each reason.

@@ -42,6 +42,8 @@ struct Cupti {
   CUPROFILE_BIND(set_activity_attribute, cuptiActivitySetAttribute);
   CUPROFILE_BIND(enable_activity, cuptiActivityEnable);
   CUPROFILE_BIND(disable_activity, cuptiActivityDisable);
+  CUPROFILE_BIND(enable_activity_in, cuptiActivityEnableContext);
+  CUPROFILE_BIND(disable_activity_in, cuptiActivityDisableContext);
   CUPROFILE_BIND(set_flush_period, cuptiActivityFlushPeriod);
   CUPROFILE_BIND(flush_all, cuptiActivityFlushAll);
   CUPROFILE_BIND(next_record, cuptiActivityGetNextRecord);
@@ -95,6 +97,9 @@ struct Driver {
   Function<CUresult(CUuuid*, CUdevice)> device_uuid{handle, "cuDeviceGetUuid_v2"};
   CUPROFILE_BIND(device_attribute, cuDeviceGetAttribute);
   Function<CUresult()> synchronize{handle, "cuCtxSynchronize"};
+  Function<CUresult(CUcontext)> push_context{handle, "cuCtxPushCurrent_v2"};
+  Function<CUresult(CUcontext*)> pop_context{handle, "cuCtxPopCurrent_v2"};
+  CUPROFILE_BIND(max_active_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor);
   CUPROFILE_BIND(create_event, cuEventCreate);
   CUPROFILE_BIND(record_context_event, cuCtxRecordEvent);
   CUPROFILE_BIND(query_event, cuEventQuery);

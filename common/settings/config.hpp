@@ -58,6 +58,7 @@ struct Config {
   std::vector<Pattern> counter_kernels;
   std::vector<Pattern> skip_kernels;
   bool count_communication = false;
+  bool counter_safe = false;
   std::optional<std::uint64_t> counter_sample;
   std::optional<double> counter_budget_percent;
   std::optional<std::uint64_t> counter_memory = std::uint64_t{256} << 20;

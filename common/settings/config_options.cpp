@@ -85,6 +85,7 @@ constexpr ConfigOption option_table[] = {
     {"counterkernels", Argument::rest_of_line, add_pattern<&Config::counter_kernels>},
     {"skipkernels", Argument::rest_of_line, add_pattern<&Config::skip_kernels>},
     {"countercommunication", Argument::optional_switch, set_switch<&Config::count_communication>},
+    {"countersafe", Argument::optional_switch, set_switch<&Config::counter_safe>},
     {"countersample", Argument::rest_of_line, set_count<&Config::counter_sample>},
     {"counterbudget", Argument::rest_of_line, set_budget},
     {"countermemory", Argument::rest_of_line, set_size_limit<&Config::counter_memory>},

@@ -59,7 +59,8 @@ Refusal add_counter(const CounterInfo& info, Chip* chip, CounterPlan& plan) {
   std::vector<std::string> hardware = plan.hardware_metrics;
   for (const auto& [list, positions] :
        {std::pair{info.sass_add, &counter.sass.add}, std::pair{info.sass_subtract, &counter.sass.subtract},
-        std::pair{info.sass_at, &counter.sass.at}, std::pair{info.sass_with, &counter.sass.with}}) {
+        std::pair{info.sass_at, &counter.sass.at}, std::pair{info.sass_with, &counter.sass.with},
+        std::pair{info.sass_unless, &counter.sass.unless}}) {
     if (Refusal refusal = add_sass_metrics(list, chip, sass, *positions)) return refusal;
   }
   if (info.uses_hardware()) {

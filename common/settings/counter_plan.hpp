@@ -24,6 +24,7 @@ struct SassFormula {
   std::vector<std::size_t> subtract;
   std::vector<std::size_t> at;
   std::vector<std::size_t> with;
+  std::vector<std::size_t> unless;
 };
 
 struct PlannedCounter {
@@ -33,7 +34,9 @@ struct PlannedCounter {
   LaunchQuantity launch = LaunchQuantity::none;
   bool is_rate = false;
 
-  bool slows() const { return !sass.add.empty(); }
+  bool instruments() const { return !sass.add.empty(); }
+  /// Hardware counters do too, by some microseconds.
+  bool slows() const { return instruments() || hardware; }
 };
 
 /// The counter columns of one log, and the metrics to collect for them.
@@ -45,7 +48,14 @@ struct CounterPlan {
 
   std::vector<std::string> names() const;
   std::vector<std::string> slowing_names() const;
-  bool measures() const { return !sass_metrics.empty() || !hardware_metrics.empty(); }
+
+  bool instruments() const { return !sass_metrics.empty(); }
+  bool uses_hardware() const { return !hardware_metrics.empty(); }
+  bool measures() const { return instruments() || uses_hardware(); }
+  bool has_source_lines() const { return instruments(); }
+  /// A copy that runs beside the kernel shows in hardware counters, except in those that may share a run with
+  /// SASS.
+  bool is_disturbed_by_copies() const { return !instruments(); }
 };
 
 /// The config's counters, less those over its limit or that cannot share a run, and less those that `chip`

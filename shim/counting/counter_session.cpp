@@ -17,9 +17,9 @@ class LiveChip : public Chip {
 
   LiveChip(const Cupti& cupti, unsigned device) : cupti_(&cupti) {
     try {
-      CUpti_Profiler_Initialize_Params initialize{CUpti_Profiler_Initialize_Params_STRUCT_SIZE};
+      auto initialize = cupti_params<CUpti_Profiler_Initialize_Params>();
       cupti.initialize_profiler(&initialize);
-      CUpti_Device_GetChipName_Params params{CUpti_Device_GetChipName_Params_STRUCT_SIZE};
+      auto params = cupti_params<CUpti_Device_GetChipName_Params>();
       params.deviceIndex = device;
       cupti.get_chip_name(&params);
       name = params.pChipName;
@@ -68,15 +68,14 @@ class LiveChip : public Chip {
 }  // namespace
 
 CounterSession::CounterSession(const Cupti& cupti, const Config& config, ContextHandle context,
-                               unsigned device, bool may_reserve) {
+                               unsigned device, bool may_reserve, const Refusal& hardware_refusal) {
   LiveChip chip(cupti, device);
+  if (hardware_refusal) chip.hardware_failure = hardware_refusal;
   plan_ = plan_counters(config, &chip);
-  make_hardware_ = [this, &cupti, context, name = chip.name, span = chip.span] {
-    return std::make_unique<HardwareEngine>(cupti, context, name, plan_.hardware_metrics, span);
-  };
   try {
     if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {
-      hardware_ = make_hardware_();
+      hardware_ =
+          std::make_unique<HardwareEngine>(cupti, context, chip.name, plan_.hardware_metrics, chip.span);
       if (may_reserve) {
         hardware_->start();
         hardware_->stop();
@@ -108,7 +107,7 @@ void CounterSession::switch_off() {
 }
 
 void CounterSession::before_launch() {
-  if (!hardware_ && !plan_.hardware_metrics.empty()) hardware_ = make_hardware_();
+  if (sass_) SassEngine::check_memory();
   if (hardware_) hardware_->start();
 }
 
@@ -116,21 +115,26 @@ void CounterSession::after_launch() {
   if (hardware_) hardware_->stop();
 }
 
-Measurement CounterSession::collect(bool with_shares) {
+CounterSession::Result CounterSession::collect(std::string_view kernel_name, bool with_shares) {
+  Result result;
   samples_.clear();
-  if (sass_) sass_->collect(samples_);
-  return evaluate(plan_, samples_, hardware_ ? hardware_->collect() : std::vector<double>(), with_shares);
+  if (sass_) {
+    sass_->collect(samples_);
+    result.sass_records = sass_->records();
+    result.calls_device_functions = sass_->saw_other_than(kernel_name);
+  }
+  result.measurement =
+      evaluate(plan_, samples_, hardware_ ? hardware_->collect() : std::vector<double>(), with_shares);
+  return result;
 }
 
 void CounterSession::discard() {
   if (hardware_) hardware_->discard();
 }
 
-std::optional<std::size_t> CounterSession::sass_records() const {
-  return sass_ ? std::optional(sass_->records()) : std::nullopt;
+void CounterSession::release_hardware() {
+  if (hardware_) hardware_->release();
 }
-
-void CounterSession::release_hardware() { hardware_.reset(); }
 
 void CounterSession::abandon_hardware() {
   if (hardware_) hardware_->abandon();

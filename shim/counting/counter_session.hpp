@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "common/settings/counter_plan.hpp"
@@ -14,18 +13,22 @@ class HardwareEngine;
 class SassEngine;
 
 /// The counters of one context: the plan that its GPU allows, and the engines that follow it. One thread at a
-/// time may use a meter. After the constructor, failures throw `GpuError`.
+/// time may use it. After the constructor, failures throw `GpuError`.
 class CounterSession {
  public:
+  struct Result {
+    Measurement measurement;
+    std::size_t sass_records = 0;         ///< How many values CUPTI gave.
+    bool calls_device_functions = false;  ///< Instrumented ones, which were not inlined.
+  };
+
   /// What cannot be had is rejected in the plan. `may_reserve` allows taking the hardware counters now, to
   /// learn whether another process holds them; that would break a stream capture.
   CounterSession(const Cupti& cupti, const Config& config, ContextHandle context, unsigned device,
-                 bool may_reserve);
+                 bool may_reserve, const std::optional<std::string>& hardware_refusal);
   ~CounterSession();
 
   const CounterPlan& plan() const { return plan_; }
-
-  bool instruments() const { return sass_ != nullptr; }
 
   /// While it is on, every kernel of the context is instrumented, if the plan has SASS counters.
   void switch_on();
@@ -35,12 +38,9 @@ class CounterSession {
   void after_launch();
 
   /// For the launch between the two, once it has finished.
-  Measurement collect(bool with_shares);
+  Result collect(std::string_view kernel_name, bool with_shares);
   /// Instead of `collect`, if the launch failed.
   void discard();
-
-  /// How many values the last `collect` had from SASS metrics; nothing if the plan has none.
-  std::optional<std::size_t> sass_records() const;
 
   /// Gives the hardware counters back until the next launch. It comes before any call that ends a context.
   void release_hardware();
@@ -48,7 +48,6 @@ class CounterSession {
   void abandon_hardware();
 
  private:
-  std::function<std::unique_ptr<HardwareEngine>()> make_hardware_;
   CounterPlan plan_;
   std::unique_ptr<SassEngine> sass_;
   std::unique_ptr<HardwareEngine> hardware_;

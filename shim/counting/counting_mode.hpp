@@ -1,43 +1,48 @@
 #pragma once
 
 #include <atomic>
-
-#include "shim/counting/counter_session.hpp"
+#include "shim/counting/context_counters.hpp"
+#include "shim/cupti/flush_lock.hpp"
 #include "shim/cupti/tracer.hpp"
-#include "shim/support/messages.hpp"
 
 namespace cuprofile {
 
-/// The process is either tracing, with kernels that overlap, or counting in one context. A switch costs more
-/// than a counted launch, so it is made only when the next launch needs the other mode. No flush may run
-/// meanwhile.
+/// A GPU is either tracing, with kernels that overlap, or counting in one of its contexts. A switch costs
+/// more than a counted launch, so it is made only when the next launch needs the other mode. All changes are
+/// made under the GPU's mutex and `FlushLock::keep_out`.
 class CountingMode {
  public:
-  CountingMode(Tracer& tracer, Messages& messages) : tracer_(tracer), messages_(messages) {}
+  CountingMode(Tracer& tracer, FlushLock& flush_lock, Messages& messages)
+      : tracer_(tracer), flush_lock_(flush_lock), messages_(messages) {}
 
-  /// Null while tracing.
-  const CounterSession* meter() const { return meter_; }
+  bool is_tracing() const { return counting_ == nullptr; }
+  bool holds_hardware() const { return hardware_owner_ != nullptr; }
 
-  /// How often counting will have been switched on once it is on for `meter`.
-  std::uint64_t switches_for(const CounterSession& meter) const {
-    return switches_ + (meter_ == &meter ? 0 : 1);
-  }
-
-  /// Throws `GpuError`, and `trace` must follow.
-  void count(CounterSession& meter);
+  /// For the launch of `site`, or with null for the context's end. Throws `GpuError`, and `trace` must
+  /// follow.
+  void count(ContextCounters& counters, const LaunchSite* site);
 
   /// If there is no way back, recording ends: the times would be those of instrumented kernels.
   void trace();
 
-  /// For any thread.
-  bool tracing_is_lost() const { return lost_; }
+  /// A GPU has room for one range profiler: a second is refused, and then crashes CUPTI at exit. This takes
+  /// it from the context that has it, and keeps it for `counters`, which may be null.
+  void hand_hardware_to(ContextCounters* counters);
+  /// Why no context may have it: one could not give it back.
+  const std::optional<std::string>& hardware_refusal() const { return hardware_refusal_; }
+
+  /// From inside the call that destroys the context. False if CUPTI is left with its instrumented code.
+  bool context_ending(ContextCounters& counters);
 
  private:
+  void stop_counting();
+
   Tracer& tracer_;
+  FlushLock& flush_lock_;
   Messages& messages_;
-  std::atomic<CounterSession*> meter_{nullptr};
-  std::uint64_t switches_ = 0;
-  std::atomic<bool> lost_{false};
+  ContextCounters* counting_ = nullptr;
+  ContextCounters* hardware_owner_ = nullptr;
+  std::optional<std::string> hardware_refusal_;
 };
 
 }  // namespace cuprofile

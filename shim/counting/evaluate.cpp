@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include "common/support/text.hpp"
 
 namespace cuprofile {
 namespace {
@@ -46,10 +47,20 @@ Measurement evaluate(const CounterPlan& plan, std::vector<SassSample>& samples,
     if (counter.hardware) {
       result.values[c] = hardware_value(counter, hardware.at(*counter.hardware));
       const auto* count = std::get_if<std::uint64_t>(&result.values[c]);
-      if (with_shares && counter.slows() && count != nullptr && *count > 0)
+      if (with_shares && counter.instruments() && count != nullptr && *count > 0)
         result.shares.push_back({{}, c, *count});
-    } else if (counter.slows()) {
+    } else if (counter.instruments()) {
       result.values[c] = std::uint64_t{0};
+    }
+  }
+
+  for (const SassSample& sample : samples) {
+    for (std::size_t c = 0; c < plan.counters.size(); ++c) {
+      if (sample.value == 0 || result.values[c] == CounterValue{} ||
+          !is_among(sample.metric, plan.counters[c].sass.unless))
+        continue;
+      result.values[c] = {};
+      ++result.missed_bulk_copies;
     }
   }
 

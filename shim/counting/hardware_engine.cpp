@@ -16,41 +16,50 @@ bool is_true_over(Span span, std::string_view metric) {
 
 HardwareEngine::HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,
                                const std::vector<std::string>& metrics, Span span)
-    : cupti_(cupti), span_(span), host_(cupti, chip) {
+    : cupti_(cupti), context_(context), span_(span), host_(cupti, chip) {
   if (!host_.add(metrics)) throw GpuError(concat(chip, " lacks one of ", join(metrics, ", ")));
   config_ = host_.config_image();
+  acquire();
+}
 
-  CUpti_RangeProfiler_Enable_Params enable{CUpti_RangeProfiler_Enable_Params_STRUCT_SIZE};
-  enable.ctx = context;
-  cupti.range_enable(&enable);
-  profiler_.reset(enable.pRangeProfilerObject, [this](CUpti_RangeProfiler_Object* profiler) {
-    if (abandoned_) return;
-    CUpti_RangeProfiler_Disable_Params disable{CUpti_RangeProfiler_Disable_Params_STRUCT_SIZE};
-    disable.pRangeProfilerObject = profiler;
-    cupti_.range_disable.attempt(&disable);
-  });
+CUptiResult HardwareEngine::Disable::operator()(CUpti_RangeProfiler_Object* profiler) const {
+  auto params = cupti_params<CUpti_RangeProfiler_Disable_Params>();
+  params.pRangeProfilerObject = profiler;
+  return cupti->range_disable.attempt(&params);
+}
+
+void HardwareEngine::release() {
+  if (!profiler_) return;
+  cupti_.range_disable.check(profiler_.get_deleter()(profiler_.get()));
+  abandon();
+}
+
+void HardwareEngine::acquire() {
+  auto enable = cupti_params<CUpti_RangeProfiler_Enable_Params>();
+  enable.ctx = context_;
+  cupti_.range_enable(&enable);
+  profiler_.reset(enable.pRangeProfilerObject);
 
   std::vector<const char*> names = host_.names();
-  CUpti_RangeProfiler_GetCounterDataSize_Params size{
-      CUpti_RangeProfiler_GetCounterDataSize_Params_STRUCT_SIZE};
+  auto size = cupti_params<CUpti_RangeProfiler_GetCounterDataSize_Params>();
   size.pRangeProfilerObject = profiler_.get();
   size.pMetricNames = names.data();
   size.numMetrics = names.size();
   size.maxNumOfRanges = 1;
   size.maxNumRangeTreeNodes = 1;
-  cupti.range_data_size(&size);
+  cupti_.range_data_size(&size);
   data_.resize(size.counterDataSize);
 }
 
 void HardwareEngine::start() {
-  CUpti_RangeProfiler_CounterDataImage_Initialize_Params image{
-      CUpti_RangeProfiler_CounterDataImage_Initialize_Params_STRUCT_SIZE};
+  if (!profiler_) acquire();
+  auto image = cupti_params<CUpti_RangeProfiler_CounterDataImage_Initialize_Params>();
   image.pRangeProfilerObject = profiler_.get();
   image.counterDataSize = data_.size();
   image.pCounterData = data_.data();
   cupti_.range_initialize_data(&image);
 
-  CUpti_RangeProfiler_SetConfig_Params config{CUpti_RangeProfiler_SetConfig_Params_STRUCT_SIZE};
+  auto config = cupti_params<CUpti_RangeProfiler_SetConfig_Params>();
   config.pRangeProfilerObject = profiler_.get();
   config.configSize = config_.size();
   config.pConfig = config_.data();
@@ -64,11 +73,11 @@ void HardwareEngine::start() {
   config.targetNestingLevel = 1;
   cupti_.range_set_config(&config);
 
-  CUpti_RangeProfiler_Start_Params params{CUpti_RangeProfiler_Start_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_RangeProfiler_Start_Params>();
   params.pRangeProfilerObject = profiler_.get();
   cupti_.range_start(&params);
   if (span_ == Span::call) {
-    CUpti_RangeProfiler_PushRange_Params push{CUpti_RangeProfiler_PushRange_Params_STRUCT_SIZE};
+    auto push = cupti_params<CUpti_RangeProfiler_PushRange_Params>();
     push.pRangeProfilerObject = profiler_.get();
     push.pRangeName = "launch";
     const CUptiResult pushed = cupti_.range_push.attempt(&push);
@@ -81,7 +90,7 @@ void HardwareEngine::start() {
 void HardwareEngine::stop() {
   if (!started_) return;
   started_ = false;
-  CUpti_RangeProfiler_PopRange_Params pop{CUpti_RangeProfiler_PopRange_Params_STRUCT_SIZE};
+  auto pop = cupti_params<CUpti_RangeProfiler_PopRange_Params>();
   pop.pRangeProfilerObject = profiler_.get();
   const CUptiResult popped = span_ == Span::call ? cupti_.range_pop.attempt(&pop) : CUPTI_SUCCESS;
   stop_counters();
@@ -89,24 +98,23 @@ void HardwareEngine::stop() {
 }
 
 void HardwareEngine::stop_counters() {
-  CUpti_RangeProfiler_Stop_Params params{CUpti_RangeProfiler_Stop_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_RangeProfiler_Stop_Params>();
   params.pRangeProfilerObject = profiler_.get();
   cupti_.range_stop(&params);
 }
 
 void HardwareEngine::discard() {
-  CUpti_RangeProfiler_DecodeData_Params params{CUpti_RangeProfiler_DecodeData_Params_STRUCT_SIZE};
+  auto params = cupti_params<CUpti_RangeProfiler_DecodeData_Params>();
   params.pRangeProfilerObject = profiler_.get();
   cupti_.range_decode(&params);
 }
 
 std::vector<double> HardwareEngine::collect() {
-  CUpti_RangeProfiler_DecodeData_Params decode{CUpti_RangeProfiler_DecodeData_Params_STRUCT_SIZE};
+  auto decode = cupti_params<CUpti_RangeProfiler_DecodeData_Params>();
   decode.pRangeProfilerObject = profiler_.get();
   cupti_.range_decode(&decode);
 
-  CUpti_RangeProfiler_GetCounterDataInfo_Params info{
-      CUpti_RangeProfiler_GetCounterDataInfo_Params_STRUCT_SIZE};
+  auto info = cupti_params<CUpti_RangeProfiler_GetCounterDataInfo_Params>();
   info.pCounterDataImage = data_.data();
   info.counterDataImageSize = data_.size();
   cupti_.range_data_info(&info);

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <memory>
 #include "common/nvidia/host_metrics.hpp"
 #include "common/nvidia/library.hpp"
 
@@ -22,11 +23,13 @@ Span span_of(const Cupti& cupti);
 bool is_true_over(Span span, std::string_view metric);
 
 /// Reads the GPU's own counters for one launch at a time, with CUPTI's range profiler: one pass, no replay.
-/// With CUPTI 13, no other process can have them from its first `start` until it is destroyed.
+/// With CUPTI 13, no other process can have them from its first `start` until `release`.
 class HardwareEngine {
  public:
   HardwareEngine(const Cupti& cupti, CUcontext context, const std::string& chip,
                  const std::vector<std::string>& metrics, Span span);
+  HardwareEngine(const HardwareEngine&) = delete;
+  HardwareEngine& operator=(const HardwareEngine&) = delete;
 
   /// Around the launch.
   void start();
@@ -38,17 +41,26 @@ class HardwareEngine {
   /// Forgets a start and stop without a launch between them.
   void discard();
 
-  /// Its context is ending and takes the profiler along, so the destructor calls nothing.
-  void abandon() { abandoned_ = true; }
+  /// Gives the range profiler back until the next `start`. Its context must be the calling thread's.
+  void release();
+
+  /// Its context is ending and takes the range profiler along, so the destructor calls nothing.
+  void abandon() { static_cast<void>(profiler_.release()); }
 
  private:
+  struct Disable {
+    const Cupti* cupti;
+    CUptiResult operator()(CUpti_RangeProfiler_Object* profiler) const;
+  };
+
+  void acquire();
   void stop_counters();
 
   const Cupti& cupti_;
+  CUcontext context_;
   const Span span_;
-  bool abandoned_ = false;
   HostMetrics host_;
-  std::shared_ptr<CUpti_RangeProfiler_Object> profiler_;
+  std::unique_ptr<CUpti_RangeProfiler_Object, Disable> profiler_{nullptr, {&cupti_}};
   std::vector<std::uint8_t> config_;
   std::vector<std::uint8_t> data_;
   bool started_ = false;

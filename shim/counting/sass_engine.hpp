@@ -12,13 +12,16 @@ namespace cuprofile {
 std::optional<std::uint64_t> find_sass_metric(const Cupti& cupti, const std::string& chip,
                                               const std::string& metric);
 
-/// Counts by instrumenting one context's kernels. It is on in one context at a time, and only while kernels
-/// are recorded serially: otherwise every value is 0.
+/// Counts by instrumenting one context's kernels. It is on in one context of a GPU at a time, and only while
+/// kernels are recorded serially: otherwise every value is 0.
 class SassEngine {
  public:
   /// `metrics` are numbers from `find_sass_metric`, in the plan's order.
   SassEngine(const Cupti& cupti, CUcontext context, unsigned device, std::vector<std::uint64_t> metrics)
       : cupti_(cupti), context_(context), device_(device), metrics_(std::move(metrics)) {}
+
+  /// Before a launch. Throws `GpuError` once CUPTI has kept too much memory that may not be freed.
+  static void check_memory();
 
   void switch_on();
   void switch_off();
@@ -28,9 +31,12 @@ class SassEngine {
 
   /// How many CUPTI gave in that call.
   std::size_t records() const { return records_.size(); }
+  /// Whether one of them was of another function than this.
+  bool saw_other_than(std::string_view name) const;
 
  private:
   void configure_device();
+  void release_names();
 
   const Cupti& cupti_;
   CUcontext context_;
@@ -39,6 +45,7 @@ class SassEngine {
   bool on_ = false;
   std::vector<CUpti_SassMetrics_Data> records_;
   std::vector<CUpti_SassMetrics_InstanceValue> values_;
+  std::vector<const CodeFunction*> functions_;  ///< Of the records, once for each run of them.
 };
 
 }  // namespace cuprofile

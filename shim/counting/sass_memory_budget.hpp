@@ -5,19 +5,22 @@
 #include <cstdint>
 #include <optional>
 
+#include <atomic>
 #include "common/support/clock.hpp"
 
 namespace cuprofile {
 
 /// CUPTI instruments a kernel anew after each switch back to counting, and never frees the earlier copy's
-/// device memory. This bounds what a job loses that way. For one thread at a time.
+/// device memory. This bounds what a job loses that way. Any thread may ask, and one at a time may call
+/// `counted`.
 class SassMemoryBudget {
  public:
-  /// One kernel's.
+  /// Of one kernel in one context.
   struct History {
-    std::uint64_t switches = 0;    ///< How often counting had been switched on when it was last counted.
-    std::uint64_t copy_bytes = 0;  ///< 0 until it has been instrumented.
-    std::uint64_t lost_bytes = 0;
+    std::atomic<std::uint64_t> switches{
+        0};  ///< How often counting had been switched on when it was last counted.
+    std::atomic<std::uint64_t> copy_bytes{0};  ///< 0 until it has been instrumented.
+    std::atomic<std::uint64_t> lost_bytes{0};
   };
 
   /// A `paced` allowance is given out ever more slowly, so that it lasts a week, and in equal shares.
@@ -51,8 +54,8 @@ class SassMemoryBudget {
  private:
   std::optional<std::uint64_t> bytes_;
   bool paced_;
-  std::uint64_t lost_bytes_ = 0;
-  std::uint64_t kernels_ = 0;
+  std::atomic<std::uint64_t> lost_bytes_{0};
+  std::atomic<std::uint64_t> kernels_{0};
 };
 
 }  // namespace cuprofile

@@ -1,12 +1,10 @@
 #include "shim/counting/selection.hpp"
 
+#include "common/counters/catalog.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile {
 namespace {
-
-/// The last is in the names of NVSHMEM's collectives.
-constexpr std::string_view communication_marks[] = {"nccl", "msccl", "nvshmem", "_on_stream_kernel"};
 
 bool any_matches(const std::vector<Pattern>& patterns, const std::string& name) {
   return std::any_of(patterns.begin(), patterns.end(),
@@ -17,8 +15,7 @@ bool any_matches(const std::vector<Pattern>& patterns, const std::string& name) 
 
 Selection select_kernel(const std::string& name, const Config& config) {
   Selection selection;
-  selection.communicates = std::any_of(std::begin(communication_marks), std::end(communication_marks),
-                                       [&name](std::string_view mark) { return contains(name, mark); });
+  selection.communicates = is_communication_kernel(name);
   if (!config.counter_kernels.empty() || !config.skip_kernels.empty()) {
     const std::string readable = demangle_for_search(name);
     const bool wanted = config.counter_kernels.empty() || any_matches(config.counter_kernels, readable);

@@ -45,19 +45,19 @@ void ActivityBuffers::take_back(const std::uint8_t* bytes, std::size_t valid_siz
   lists.unlock();
 
   walk(*buffer, std::min(valid_size, buffer_size), [&](std::size_t index, const CUpti_Activity& activity) {
-    if (index >= buffer->harvested) parser_.parse(activity);
+    if (index >= buffer->read_in_place) parser_.parse(activity);
     return true;
   });
   parser_.deliver(listener_, by_force);
   buffer->bytes.fill(0);
-  buffer->harvested = buffer->seen_complete = 0;
+  buffer->read_in_place = buffer->seen_complete = 0;
 
   lists.lock();
   spare_.splice(spare_.begin(), lent_, buffer);
   if (spare_.size() > most_spare) spare_.pop_back();
 }
 
-void ActivityBuffers::harvest() {
+void ActivityBuffers::read_held_buffers() {
   const std::lock_guard reading(reading_);
   std::vector<Buffer*> buffers;
   {
@@ -66,13 +66,13 @@ void ActivityBuffers::harvest() {
     for (Buffer& buffer : lent_) buffers.push_back(&buffer);
   }
   for (Buffer* buffer : buffers) {
-    const std::size_t ripe = buffer->seen_complete;
+    const std::size_t safe_to_read = buffer->seen_complete;
     buffer->seen_complete =
         walk(*buffer, buffer_size, [&](std::size_t index, const CUpti_Activity& activity) {
-          if (!RecordParser::is_complete(activity)) return false;
-          if (index >= buffer->harvested && index < ripe) {
+          if (!parser_.is_complete(activity)) return false;
+          if (index >= buffer->read_in_place && index < safe_to_read) {
             parser_.parse(activity);
-            buffer->harvested = index + 1;
+            buffer->read_in_place = index + 1;
           }
           return true;
         });

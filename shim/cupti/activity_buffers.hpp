@@ -16,7 +16,10 @@ class ActivityBuffers {
   static constexpr std::size_t buffer_size = std::size_t{64} << 10;
 
   ActivityBuffers(const Cupti& cupti, const Devices& devices, RecordListener& listener)
-      : cupti_(cupti), listener_(listener), parser_(cupti, devices) {}
+      : cupti_(cupti), listener_(listener), parser_(devices) {}
+
+  /// Before the first buffer is lent.
+  void add_consumer(ActivityConsumer& consumer) { parser_.add_consumer(consumer); }
 
   /// A zeroed buffer, or null if too many are out: CUPTI then drops the records and counts them.
   std::uint8_t* lend();
@@ -26,7 +29,7 @@ class ActivityBuffers {
   /// CUPTI keeps a buffer back while one record in it is unfinished, and a kernel may never finish. The
   /// records before that one are final, so this reads them where they lie. To be sure that none is half
   /// written, it takes only those that the previous call saw complete.
-  void harvest();
+  void read_held_buffers();
 
   /// Buffers are numbered from 1 as they are lent.
   std::uint64_t newest_number() const;
@@ -37,7 +40,7 @@ class ActivityBuffers {
   struct Buffer {
     alignas(8) std::array<std::uint8_t, buffer_size> bytes{};
     std::uint64_t number = 0;
-    std::size_t harvested = 0;  ///< In records, like the next.
+    std::size_t read_in_place = 0;  ///< In records, like the next.
     std::size_t seen_complete = 0;
   };
 

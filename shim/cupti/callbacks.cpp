@@ -1,7 +1,12 @@
 #include "shim/cupti/callbacks.hpp"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <cerrno>
+#include <span>
+#include <utility>
 
 #include "shim/cupti/call_kinds.hpp"
 
@@ -12,6 +17,10 @@ std::atomic<bool> ignoring_all{false};
 
 /// CUDA calls made inside a callback call back in turn.
 thread_local bool inside_shim = false;
+
+/// The shim's own, by `gettid`.
+std::array<std::atomic<std::uint32_t>, 128> ignored_threads{};
+std::atomic<std::size_t> ignored_thread_count{0};
 
 constexpr CUresult faults[] = {
     CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,
@@ -30,7 +39,23 @@ CallResult result_of(const CUpti_CallbackData& data) {
 bool matters_only_to_counting(CallKind kind) {
   return kind == CallKind::begin_capture || kind == CallKind::end_capture ||
          kind == CallKind::needs_tracing || kind == CallKind::stream_wait || kind == CallKind::code ||
-         kind == CallKind::set_up;
+         kind == CallKind::set_up || kind == CallKind::create_context;
+}
+
+/// The versions of each of these calls agree in the parameters that are read here.
+void read_parameters(const CUpti_CallbackData& data, DriverCall& call) {
+  const std::string_view name = data.functionName;
+  const void* params = data.functionParams;
+  if (call.kind == CallKind::kernel) {
+    call.kernel_name = data.symbolName;
+    call.function = name.starts_with("cuLaunchKernelEx")
+                        ? static_cast<const cuLaunchKernelEx_params*>(params)->f
+                        : static_cast<const cuLaunchKernel_params*>(params)->f;
+  } else if (name.starts_with("cuCtxDestroy")) {
+    call.ending_context = static_cast<const cuCtxDestroy_v2_params*>(params)->ctx;
+  } else {
+    call.ending_device = static_cast<const cuDevicePrimaryCtxReset_v2_params*>(params)->dev;
+  }
 }
 
 }  // namespace
@@ -50,8 +75,7 @@ void Callbacks::subscribe() {
   cupti_.subscribe.check(result);
 }
 
-void Callbacks::enable(bool for_counting, bool with_modules) {
-  with_modules_ = with_modules;
+void Callbacks::enable(bool for_counting) {
   for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
     const char* name = nullptr;
     const CUptiResult result = cupti_.get_callback_name.attempt(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
@@ -60,7 +84,11 @@ void Callbacks::enable(bool for_counting, bool with_modules) {
     const CallKind kind = kind_of_call(name);
     if (kind == CallKind::other || (!for_counting && matters_only_to_counting(kind))) continue;
     kinds_[id] = kind;
-    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    // A CUPTI that is newer than the driver names calls which the driver lacks, and refuses to watch them.
+    const CUptiResult enabled =
+        cupti_.enable_callback.attempt(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (enabled != CUPTI_ERROR_INVALID_PARAMETER || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
+      cupti_.enable_callback.check(enabled);
   }
   if (for_counting) {
     // Without the whole domain, SASS metrics give no records, and no error.
@@ -68,7 +96,7 @@ void Callbacks::enable(bool for_counting, bool with_modules) {
   } else {
     for (const CUpti_CallbackId id :
          {CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-          CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED}) {
+          CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_MODULE_LOADED}) {
       cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
     }
   }
@@ -93,7 +121,17 @@ bool Callbacks::is_subscribed() const {
   return false;
 }
 
-void Callbacks::ignore_this_thread() { inside_shim = true; }
+void Callbacks::ignore_this_thread() {
+  if (std::exchange(inside_shim, true)) return;
+  ignored_threads[ignored_thread_count++ % ignored_threads.size()] =
+      static_cast<std::uint32_t>(syscall(SYS_gettid));
+}
+
+bool Callbacks::is_ignored_thread(std::uint32_t thread_id) {
+  return is_among(
+      thread_id,
+      std::span(ignored_threads).first(std::min(ignored_thread_count.load(), ignored_threads.size())));
+}
 
 void Callbacks::ignore_all() { ignoring_all = true; }
 
@@ -104,8 +142,9 @@ void Callbacks::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_Callback
     const char* message = static_cast<const CUpti_StateData*>(data)->notification.message;
     callbacks.listener_.trouble(message != nullptr ? message : "CUPTI met a fatal error");
   }
-  if (inside_shim) return;
-  inside_shim = true;
+  // A module is the application's even where a call of the shim made the driver load it.
+  if (inside_shim && (domain != CUPTI_CB_DOMAIN_RESOURCE || id != CUPTI_CBID_RESOURCE_MODULE_LOADED)) return;
+  const bool was_inside = std::exchange(inside_shim, true);
   const int applications_errno = errno;
   try {
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
@@ -117,15 +156,15 @@ void Callbacks::dispatch(void* self, CUpti_CallbackDomain domain, CUpti_Callback
     callbacks.listener_.trouble(error.what());
   }
   errno = applications_errno;
-  inside_shim = false;
+  inside_shim = was_inside;
 }
 
 void Callbacks::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
   const CallKind kind = id < kinds_.size() ? kinds_[id] : CallKind::other;
   if (kind == CallKind::other) return;
-  const DriverCall call{kind, data.correlationId, data.contextUid, data.context,
-                        kind == CallKind::kernel ? data.symbolName : nullptr};
+  DriverCall call{kind, data.correlationId, data.contextUid};
   if (data.callbackSite == CUPTI_API_ENTER) {
+    if (kind == CallKind::kernel || may_end_context(kind)) read_parameters(data, call);
     listener_.call_begins(call);
   } else {
     listener_.call_ends(call, result_of(data));
@@ -149,7 +188,7 @@ void Callbacks::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data)
       break;
     case CUPTI_CBID_RESOURCE_MODULE_LOADED:
       if (const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
-          with_modules_ && module != nullptr && module->pCubin != nullptr) {
+          module != nullptr && module->pCubin != nullptr) {
         listener_.module_loaded({module->pCubin, module->cubinSize});
       }
       break;

@@ -16,11 +16,12 @@ class Callbacks {
 
   /// Throws `GpuError`, which names the other tool if there is one.
   void subscribe();
-  void enable(bool for_counting, bool with_modules);
+  void enable(bool for_counting);
   void unsubscribe();
   bool is_subscribed() const;
 
   static void ignore_this_thread();
+  static bool is_ignored_thread(std::uint32_t thread_id);
   static void ignore_all();
 
  private:
@@ -33,7 +34,6 @@ class Callbacks {
   Devices& devices_;
   CallListener& listener_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  bool with_modules_ = false;
   std::array<CallKind, 2048> kinds_{};  ///< By callback id. CUDA 13.0 has some 830.
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,11 +10,13 @@
 #include "common/format/row.hpp"
 
 struct CUctx_st;
+struct CUfunc_st;
 
 // What CUPTI reports, as plain values.
 namespace cuprofile {
 
 using ContextHandle = CUctx_st*;
+using FunctionHandle = CUfunc_st*;
 
 /// The driver calls that the shim watches. The runtime API goes through them.
 enum class CallKind : std::uint8_t {
@@ -25,7 +28,8 @@ enum class CallKind : std::uint8_t {
   readback,   ///< A copy after which the host may have all that it wanted.
   begin_capture,
   end_capture,
-  needs_tracing,  ///< Builds a graph or queues a host function.
+  needs_tracing,   ///< Builds a graph or queues a host function.
+  create_context,  ///< One that is no primary context.
   end_context,
   release,      ///< Ends a context, if nothing else holds it.
   stream_wait,  ///< Makes a stream wait for something outside the GPU.
@@ -36,12 +40,28 @@ enum class CallKind : std::uint8_t {
   profiler_stop,
 };
 
+constexpr bool is_transfer(CallKind kind) {
+  return kind == CallKind::transfer || kind == CallKind::host_copy || kind == CallKind::readback;
+}
+
+constexpr bool may_end_context(CallKind kind) {
+  return kind == CallKind::end_context || kind == CallKind::release;
+}
+
+constexpr bool gives_work(CallKind kind) {
+  return kind == CallKind::kernel || kind == CallKind::graph || is_transfer(kind);
+}
+
 struct DriverCall {
   CallKind kind = CallKind::other;
   std::uint32_t correlation = 0;  ///< Shared with the call's records. It wraps around.
   std::uint32_t context_id = 0;
-  ContextHandle context = nullptr;
   const char* kernel_name = nullptr;
+  FunctionHandle function = nullptr;  ///< Of a kernel launch.
+
+  /// What the call may end: this context, or the primary context of this device.
+  ContextHandle ending_context = nullptr;
+  std::optional<unsigned> ending_device;
 };
 
 enum class CallResult : std::uint8_t {
@@ -62,25 +82,19 @@ struct Record {
   std::string_view method;  ///< A kernel's name lasts only as long as the call that delivers it.
   std::uint64_t start_ns = 0;
   std::uint64_t end_ns = 0;
-  std::uint32_t correlation = 0;
+  std::uint32_t correlation = 0;  ///< 0 in the body of a graph's conditional node.
   std::uint32_t context_id = 0;
   std::uint32_t stream = 0;
   std::uint16_t device = 0;
   bool in_graph = false;
-  bool serialized = false;  ///< It was recorded while counting.
-  bool given_up = false;    ///< It was still running when its buffer was taken by force.
+  bool serialized =
+      false;  ///< Of `CUPTI_ACTIVITY_KIND_KERNEL`, which counting uses, so its time is too long.
+  bool launches_kernels = false;  ///< It can, and CUPTI gives no records of those.
+  bool given_up = false;          ///< It was still running when its buffer was taken by force.
   std::variant<KernelShape, Transfer> work;
 
   bool is_kernel() const { return std::holds_alternative<KernelShape>(work); }
   bool has_times() const { return start_ns != 0 && end_ns >= start_ns; }
-};
-
-struct ApiRecord {
-  std::string_view name;  ///< Lasts as long as the process.
-  std::uint64_t start_ns = 0;
-  std::uint64_t end_ns = 0;
-  std::uint32_t thread = 0;
-  std::uint32_t correlation = 0;
 };
 
 /// Called on the application's threads, from inside its CUDA calls. The shim's own calls are not reported.
@@ -98,12 +112,11 @@ class CallListener {
   virtual void trouble(const char* what) noexcept = 0;
 };
 
-/// Called by one thread at a time, mostly the one that flushes.
+/// Called by one thread at a time, mostly the one that calls `cuptiActivityFlushAll`.
 class RecordListener {
  public:
   virtual ~RecordListener() = default;
-  virtual void receive(std::span<Record> records, std::span<const ApiRecord> api_records) = 0;
-  virtual void receive_dropped(std::uint64_t count) = 0;
+  virtual void receive(std::span<Record> records) = 0;
 };
 
 }  // namespace cuprofile

@@ -1,7 +1,5 @@
 #include "shim/cupti/record_parser.hpp"
 
-#include "shim/cupti/call_kinds.hpp"
-
 namespace cuprofile {
 namespace {
 
@@ -75,7 +73,11 @@ bool has_times(const CUpti_Activity& activity) {
 
 }  // namespace
 
-bool RecordParser::is_complete(const CUpti_Activity& activity) {
+void RecordParser::add_consumer(ActivityConsumer& consumer) {
+  for (const CUpti_ActivityKind kind : consumer.kinds()) consumers_[kind] = &consumer;
+}
+
+bool RecordParser::is_complete(const CUpti_Activity& activity) const {
   switch (activity.kind) {
     case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
@@ -86,10 +88,9 @@ bool RecordParser::is_complete(const CUpti_Activity& activity) {
       return has_times<CUpti_ActivityMemcpyPtoP4>(activity);
     case CUPTI_ACTIVITY_KIND_MEMSET:
       return has_times<CUpti_ActivityMemset4>(activity);
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-      return has_times<CUpti_ActivityAPI>(activity);
     default:
+      const auto consumer = consumers_.find(activity.kind);
+      if (consumer != consumers_.end()) return consumer->second->is_complete(activity);
       return activity.kind != CUPTI_ACTIVITY_KIND_INVALID;
   }
 }
@@ -111,20 +112,17 @@ void RecordParser::parse(const CUpti_Activity& activity) {
       records_.emplace_back(common_fields(memset, "memset")).work = Transfer{memset.bytes};
       break;
     }
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-      parse_api_call(as<CUpti_ActivityAPI>(activity));
-      break;
-    default:  // Another tool in the process can enable kinds of its own.
+    default:  // Another tool in the process can enable kinds that nobody here wants.
+      if (const auto consumer = consumers_.find(activity.kind); consumer != consumers_.end())
+        consumer->second->consume(activity);
       break;
   }
 }
 
 void RecordParser::deliver(RecordListener& listener, bool by_force) {
   for (Record& record : records_) record.given_up = by_force && !record.has_times();
-  if (!records_.empty() || !api_records_.empty()) listener.receive(records_, api_records_);
+  if (!records_.empty()) listener.receive(records_);
   records_.clear();
-  api_records_.clear();
 }
 
 void RecordParser::parse_kernel(const CUpti_ActivityKernel9& kernel) {
@@ -140,19 +138,6 @@ void RecordParser::parse_kernel(const CUpti_ActivityKernel9& kernel) {
   Record& record = records_.emplace_back(common_fields(kernel, kernel.name != nullptr ? kernel.name : ""));
   record.serialized = kernel.kind == CUPTI_ACTIVITY_KIND_KERNEL;
   record.work = shape;
-}
-
-void RecordParser::parse_api_call(const CUpti_ActivityAPI& call) {
-  const CUpti_CallbackDomain domain =
-      call.kind == CUPTI_ACTIVITY_KIND_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
-  if (call.start == 0 || call.end < call.start) return;  // The call has not returned.
-  const char* name = nullptr;
-  if (cupti_.get_callback_name.attempt(domain, call.cbid, &name) != CUPTI_SUCCESS || name == nullptr) {
-    name = "unknown";
-  }
-  std::string_view plain = name;
-  plain.remove_prefix(std::min(plain.find_first_not_of('_'), plain.size()));
-  api_records_.push_back({plain_call_name(plain), call.start, call.end, call.threadId, call.correlationId});
 }
 
 std::optional<std::uint16_t> RecordParser::occupancy_of(const CUpti_ActivityKernel9& kernel,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "common/nvidia/library.hpp"
+#include "shim/cupti/activity_consumer.hpp"
 #include "shim/cupti/devices.hpp"
 #include "shim/cupti/events.hpp"
 
@@ -13,10 +15,13 @@ namespace cuprofile {
 /// extend.
 class RecordParser {
  public:
-  RecordParser(const Cupti& cupti, const Devices& devices) : cupti_(cupti), devices_(devices) {}
+  explicit RecordParser(const Devices& devices) : devices_(devices) {}
+
+  /// Before the first record.
+  void add_consumer(ActivityConsumer& consumer);
 
   /// Whether CUPTI has filled in the record's times.
-  static bool is_complete(const CUpti_Activity& activity);
+  bool is_complete(const CUpti_Activity& activity) const;
 
   void parse(const CUpti_Activity& activity);
 
@@ -28,13 +33,11 @@ class RecordParser {
   using OccupancyKey = std::array<std::uint32_t, 7>;
 
   void parse_kernel(const CUpti_ActivityKernel9& kernel);
-  void parse_api_call(const CUpti_ActivityAPI& call);
   std::optional<std::uint16_t> occupancy_of(const CUpti_ActivityKernel9& kernel, const KernelShape& shape);
 
-  const Cupti& cupti_;
   const Devices& devices_;
   std::vector<Record> records_;
-  std::vector<ApiRecord> api_records_;
+  std::map<CUpti_ActivityKind, ActivityConsumer*> consumers_;
   OccupancyKey last_key_{};
   std::optional<std::uint16_t> last_occupancy_;
 };

@@ -2,16 +2,14 @@
 
 #include <atomic>
 #include <limits>
+#include <map>
 
+#include <mutex>
 #include "shim/cupti/activity_buffers.hpp"
 #include "shim/cupti/callbacks.hpp"
 
 namespace cuprofile {
 namespace {
-
-constexpr CUpti_ActivityKind transfer_kinds[] = {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                                 CUPTI_ACTIVITY_KIND_MEMSET};
-constexpr CUpti_ActivityKind api_kinds[] = {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER};
 
 /// CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, which early headers lack.
 constexpr auto per_thread_buffers = static_cast<CUpti_ActivityAttribute>(9);
@@ -30,7 +28,6 @@ class Tracer::State {
   State(const Cupti& library, CallListener& call_listener, RecordListener& record_listener)
       : cupti(library),
         calls(call_listener),
-        records(record_listener),
         callbacks(library, devices, call_listener),
         buffers(library, devices, record_listener) {}
 
@@ -46,13 +43,15 @@ class Tracer::State {
     guarded([&](State& state) { state.buffers.take_back(bytes, valid_size, state.forcing); });
   }
 
-  /// A failed switch can be tried again, and goes on from where it stopped.
-  void record_kernels_as(CUpti_ActivityKind kind) {
-    if (kernel_kind == kind) return;
-    if (kernel_kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity(kernel_kind);
-    kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
-    cupti.enable_activity(kind);
-    kernel_kind = kind;
+  void record_kernels_as(CUpti_ActivityKind kind, CUcontext context) {
+    const std::lock_guard lock(kernel_kinds_mutex);
+    CUpti_ActivityKind& present =
+        kernel_kinds.try_emplace(context, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL).first->second;
+    if (present == kind) return;
+    if (present != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity_in(context, present);
+    present = CUPTI_ACTIVITY_KIND_INVALID;
+    cupti.enable_activity_in(context, kind);
+    present = kind;
   }
 
   /// The buffer callbacks carry no pointer of ours.
@@ -60,12 +59,15 @@ class Tracer::State {
 
   const Cupti& cupti;
   CallListener& calls;
-  RecordListener& records;
   Devices devices;
   Callbacks callbacks;
   ActivityBuffers buffers;
   std::atomic<bool> forcing{false};
-  CUpti_ActivityKind kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
+  std::vector<CUpti_ActivityKind> kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  std::atomic<bool> has_stopped{false};
+  std::mutex kernel_kinds_mutex;
+  std::map<CUcontext, CUpti_ActivityKind> kernel_kinds;  ///< Of the contexts with a setting of their own.
   std::string counting_refused;
 
  private:
@@ -90,7 +92,7 @@ void Tracer::start(const Options& options) {
   state_->callbacks.subscribe();
   try {
     State::current = state_.get();
-    state_->callbacks.enable(options.counts, options.reports_modules);
+    state_->callbacks.enable(options.counts);
     // With a buffer for each thread, a thread's end makes CUPTI flush it in the background, which deadlocks
     // with a counted launch.
     if (options.counts) set_switch(cupti, per_thread_buffers, false);
@@ -104,12 +106,12 @@ void Tracer::start(const Options& options) {
       state_->counting_refused = describe_cupti_error(cupti.set_flush_period.name(), asleep);
     }
 
-    if (options.traces_api_calls) {
-      cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-      for (const CUpti_ActivityKind kind : api_kinds) cupti.enable_activity(kind);
+    if (!options.consumers.empty()) cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    for (ActivityConsumer* consumer : options.consumers) {
+      state_->buffers.add_consumer(*consumer);
+      state_->kinds.insert(state_->kinds.end(), consumer->kinds().begin(), consumer->kinds().end());
     }
-    for (const CUpti_ActivityKind kind : transfer_kinds) cupti.enable_activity(kind);
-    record_concurrently();
+    for (const CUpti_ActivityKind kind : state_->kinds) cupti.enable_activity(kind);
   } catch (const GpuError&) {
     abandon();
     throw;
@@ -131,15 +133,29 @@ void Tracer::ignore_callbacks() {
 
 void Tracer::stop() {
   const Cupti& cupti = state_->cupti;
-  for (const CUpti_ActivityKind kind : transfer_kinds) cupti.disable_activity.attempt(kind);
-  for (const CUpti_ActivityKind kind : api_kinds) cupti.disable_activity.attempt(kind);
-  if (state_->kernel_kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity.attempt(state_->kernel_kind);
-  state_->kernel_kind = CUPTI_ACTIVITY_KIND_INVALID;
+  for (const CUpti_ActivityKind kind : state_->kinds) cupti.disable_activity.attempt(kind);
+  state_->has_stopped = true;
+  const std::lock_guard lock(state_->kernel_kinds_mutex);
+  for (auto& [context, kind] : state_->kernel_kinds) {
+    if (kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity_in.attempt(context, kind);
+    kind = CUPTI_ACTIVITY_KIND_INVALID;
+  }
 }
 
-void Tracer::record_serially() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL); }
+void Tracer::record_serially(ContextHandle context) {
+  state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL, context);
+}
 
-void Tracer::record_concurrently() { state_->record_kernels_as(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL); }
+void Tracer::record_concurrently(ContextHandle context) {
+  state_->record_kernels_as(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, context);
+}
+
+void Tracer::forget(ContextHandle context) {
+  const std::lock_guard lock(state_->kernel_kinds_mutex);
+  state_->kernel_kinds.erase(context);
+}
+
+bool Tracer::has_stopped() const { return state_->has_stopped; }
 
 bool Tracer::loads_kernels_unannounced() const { return state_->cupti.is_before_13(); }
 
@@ -150,15 +166,16 @@ void Tracer::flush(bool by_force) {
   state_->forcing = by_force;
   const CUptiResult result = cupti.flush_all.attempt(by_force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   state_->forcing = false;
-  harvest();
-  std::size_t dropped = 0;
-  if (cupti.dropped_records.attempt(nullptr, 0, &dropped) == CUPTI_SUCCESS && dropped > 0) {
-    state_->records.receive_dropped(dropped);
-  }
+  read_held_buffers();
   cupti.flush_all.check(result);
 }
 
-void Tracer::harvest() { state_->buffers.harvest(); }
+void Tracer::read_held_buffers() { state_->buffers.read_held_buffers(); }
+
+std::uint64_t Tracer::take_dropped() {
+  std::size_t dropped = 0;
+  return state_->cupti.dropped_records.attempt(nullptr, 0, &dropped) == CUPTI_SUCCESS ? dropped : 0;
+}
 
 bool Tracer::is_subscribed() const { return state_->callbacks.is_subscribed(); }
 

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "common/nvidia/library_search.hpp"
 #include "shim/cupti/events.hpp"
 
 namespace cuprofile {
+
+class ActivityConsumer;
 
 /// The process's one subscription to CUPTI: its callbacks and its activity records. CUPTI calls back until
 /// the process is gone, so a tracer is never destroyed. Failures throw `GpuError`.
@@ -14,8 +17,7 @@ class Tracer {
  public:
   struct Options {
     bool counts = false;
-    bool reports_modules = false;
-    bool traces_api_calls = false;
+    std::vector<ActivityConsumer*> consumers;
   };
 
   Tracer(const Cupti& cupti, CallListener& calls, RecordListener& records);
@@ -35,10 +37,13 @@ class Tracer {
 
   /// Stops recording for good, as far as CUPTI still obeys.
   void stop();
+  bool has_stopped() const;
 
-  /// Counters need kernel records of the serializing kind; everything else, the concurrent kind.
-  void record_serially();
-  void record_concurrently();
+  /// Counters need `CUPTI_ACTIVITY_KIND_KERNEL`, and true times `CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL`.
+  /// Other contexts keep their kind. A switch that failed can be tried again.
+  void record_serially(ContextHandle context);
+  void record_concurrently(ContextHandle context);
+  void forget(ContextHandle context);
 
   /// Whether CUPTI loads a kernel's module before it reports the launch.
   bool loads_kernels_unannounced() const;
@@ -46,12 +51,15 @@ class Tracer {
   /// Why counting would not be safe; empty if it is.
   const std::string& counting_refused() const;
 
-  /// Delivers the finished records. By force it gives up the unfinished ones, which hold back all after them.
-  /// It deadlocks with a launch that is being counted.
+  /// `cuptiActivityFlushAll`: delivers the finished records. By force it gives up the unfinished ones, which
+  /// hold back all after them. Only under `FlushLock::lock_for_flush`.
   void flush(bool by_force);
 
   /// Delivers what earlier flushes have completed, without another.
-  void harvest();
+  void read_held_buffers();
+
+  /// How many records CUPTI has dropped since the last call.
+  std::uint64_t take_dropped();
 
   /// False once another tool has shut CUPTI down.
   bool is_subscribed() const;

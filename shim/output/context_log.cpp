@@ -1,6 +1,7 @@
 #include "shim/output/context_log.hpp"
 
 #include "common/support/text.hpp"
+#include "shim/counting/evaluate.hpp"
 #include "shim/output/ownership.hpp"
 
 namespace cuprofile {
@@ -33,15 +34,6 @@ void start_row(Row& row, const Work& work, Time run_start) {
   row.cputime_ns = work.is_first_row ? to_ns(work.call.end - work.call.start) : 0;
 }
 
-void credit_ranges(const OpenRanges& ranges, const Row& row, bool slowed) {
-  const std::uint64_t gputime_ns = std::max<std::uint64_t>(row.end_ns - row.start_ns, 1);
-  for (const std::shared_ptr<Range>& range : ranges) {
-    RangeTotals& totals = range->totals;
-    ++(slowed ? totals.slowed_rows : totals.rows);
-    (slowed ? totals.slowed_gputime_ns : totals.gputime_ns) += gputime_ns;
-  }
-}
-
 }  // namespace
 
 ContextLog::ContextLog(const Run& run, Context& context, CounterPlan plan, std::shared_ptr<LineSink> sink,
@@ -68,10 +60,10 @@ ContextLog::ContextLog(const Run& run, Context& context, CounterPlan plan, std::
   notes_.device_uuid = context.device.uuid;
   notes_.counters = describe_counters(plan_);
   notes_.slowing_columns = plan_.slowing_names();
-  if (path_.empty()) return;
-  notes_file_.emplace(notes_path(path_), run.messages);
-  if (run.settings.config.source_lines && !plan_.sass_metrics.empty())
-    line_counts_.emplace(plan_, run.sources);
+  // A rank that does not count uses none of it.
+  if (const std::optional<double> percent = run.settings.config.counter_budget_percent)
+    notes_.budget = {*percent, 0};
+  if (!path_.empty()) notes_file_.emplace(notes_path(path_), run.messages);
 }
 
 const Measurement* ContextLog::measurement_of(const Work& work, Uncounted& reason) const {
@@ -87,8 +79,11 @@ const Measurement* ContextLog::measurement_of(const Work& work, Uncounted& reaso
 }
 
 bool ContextLog::was_slowed(const Work& work) const {
-  if (plan_.sass_metrics.empty() || !work.record.serialized) return false;
-  return !work.has_call() || work.call.context == &context_;
+  if (!work.record.serialized || !plan_.measures()) return false;
+  // Hardware counters add some 3 µs: less, to so long a kernel, than tracing does.
+  constexpr std::uint64_t long_kernel_ns = 1'000'000;
+  const bool has_counts = work.call.counts && work.call.counts->state == Counts::State::ready;
+  return has_counts || plan_.instruments() || work.record.end_ns - work.record.start_ns < long_kernel_ns;
 }
 
 void ContextLog::write(const Work& work) {
@@ -116,20 +111,23 @@ void ContextLog::write(const Work& work) {
   } else {
     row.transfer = std::get<Transfer>(record.work);
   }
+  notes_.device_launches = notes_.device_launches || record.launches_kernels;
+  for (const std::unique_ptr<Collector>& collector : run_.collectors)
+    collector->add({work, row, context_, plan_, measurement, was_slowed(work)});
   if (sink_->append(header_, formatter_.format(row))) account_for(work, row, measurement, reason);
 }
 
 void ContextLog::account_for(const Work& work, const Row& row, const Measurement* measurement,
                              Uncounted reason) {
   if (!work.has_call()) ++notes_.absent[Absent::no_call];
-  if (work.call.ranges) credit_ranges(*work.call.ranges, row, was_slowed(work));
   if (!row.kernel) return;
   if (!row.kernel->occupancy_permille) ++notes_.absent[Absent::no_occupancy];
   if (measurement != nullptr) {
     ++notes_.counted;
     notes_.absent[Absent::no_value] +=
-        static_cast<std::uint64_t>(std::count(values_.begin(), values_.end(), CounterValue{}));
-    if (line_counts_) line_counts_->add(row.method, measurement->shares);
+        static_cast<std::uint64_t>(std::count(values_.begin(), values_.end(), CounterValue{})) -
+        measurement->missed_bulk_copies;
+    notes_.absent[Absent::bulk_copy] += measurement->missed_bulk_copies;
   } else if (plan_.measures()) {
     ++notes_.uncounted[reason];
   }
@@ -142,7 +140,7 @@ void ContextLog::flush(bool last) {
 
 Tally<Lost> ContextLog::lost() const {
   Tally<Lost> lost = lost_;
-  lost[Lost::queue_full] += context_.lost_to_full_queue;
+  lost[Lost::queue_full] += context_.records_not_queued.kernels + context_.records_not_queued.others;
   if (notes_file_) lost += sink_->lost();
   return lost;
 }
@@ -155,16 +153,20 @@ void ContextLog::update_notes(Time now, bool last) {
   if (sink_->cut_off()) notes_.cut_off = sink_->cut_off();
   if (notes_.messages.size() != run_.messages.count()) notes_.messages = run_.messages.all();
   if (!notes_file_->is_due(notes_, now)) return;
-  write_line_counts();
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->annotate(notes_);
+  write_side_tables();
   // Where the log itself cannot be written, that has been said, and the cause is the same.
   notes_file_->write(notes_, now, !sink_->has_failed());
 }
 
-void ContextLog::write_line_counts() {
-  try {
-    if (line_counts_) replace_file(concat(path_, source_lines_table.suffix), line_counts_->format());
-  } catch (const FileError& error) {
-    run_.messages.say(error.what(), !sink_->has_failed());
+void ContextLog::write_side_tables() {
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) {
+    try {
+      if (const std::optional<std::string> text = collector->contents(context_, plan_))
+        replace_file(concat(path_, collector->table()->suffix), *text);
+    } catch (const FileError& error) {
+      run_.messages.say(error.what(), !sink_->has_failed());
+    }
   }
 }
 

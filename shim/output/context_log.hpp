@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "common/format/row_format.hpp"
-#include "shim/output/line_counts.hpp"
 #include "shim/output/line_sink.hpp"
 #include "shim/output/notes_file.hpp"
 #include "shim/output/run.hpp"
@@ -42,7 +41,7 @@ class ContextLog {
   const Measurement* measurement_of(const Work& work, Uncounted& reason) const;
   bool was_slowed(const Work& work) const;
   void account_for(const Work& work, const Row& row, const Measurement* measurement, Uncounted reason);
-  void write_line_counts();
+  void write_side_tables();
 
   const Run& run_;
   Context& context_;
@@ -58,7 +57,6 @@ class ContextLog {
   Notes notes_;
   Tally<Lost> lost_;
   std::optional<NotesFile> notes_file_;
-  std::optional<LineCounts> line_counts_;
 };
 
 }  // namespace cuprofile

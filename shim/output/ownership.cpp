@@ -21,10 +21,10 @@ using Obstacle = std::optional<std::string>;
 /// Creating a file exclusively is the one lock that holds on every file system. False if another process kept
 /// its turn for too long.
 bool take_turn(Claim& claim) {
-  constexpr Duration patience = 2s;
+  constexpr Duration timeout = 2s;
   constexpr Duration abandoned_after = 3min;
   const std::string path = claim.path + ".claim";
-  for (const Time deadline = Clock::now() + patience; Clock::now() < deadline;) {
+  for (const Time deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     if (open_file(path, O_WRONLY | O_CREAT | O_EXCL)) {
       claim.turn = std::shared_ptr<void>(nullptr, [path](void*) { unlink(path.c_str()); });
       return true;

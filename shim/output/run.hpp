@@ -2,10 +2,12 @@
 
 #include <string>
 
+#include <memory>
+#include <vector>
 #include "common/format/notes.hpp"
 #include "common/settings/settings.hpp"
 #include "common/support/clock.hpp"
-#include "shim/cupti/source_map.hpp"
+#include "shim/output/collector.hpp"
 #include "shim/support/messages.hpp"
 
 namespace cuprofile {
@@ -15,9 +17,9 @@ struct Run {
   const Settings& settings;
   Messages& messages;
   const ProcessFacts& facts;
-  const SourceMap& sources;
   Time start;
   std::string directory;  ///< Where the process was when CUDA started; it may move before a log is opened.
+  std::vector<std::unique_ptr<Collector>> collectors;
 
   std::string absolute(const std::string& path) const {
     return path.starts_with('/') || directory.empty() ? path : directory + "/" + path;

@@ -58,7 +58,7 @@ void StreamSink::enqueue(std::string_view lines, std::uint64_t rows) {
   backlog_.back().rows += rows;
 }
 
-bool StreamSink::write_some(Duration patience) {
+bool StreamSink::write_some(Duration timeout) {
   if (!file_) {
     Descriptor opened = open_stream(path_);
     if (!opened && errno == ENXIO) return false;  // A FIFO without a reader.
@@ -68,7 +68,7 @@ bool StreamSink::write_some(Duration patience) {
   // An inherited descriptor shares its flags with the application, so it cannot be made non-blocking.
   pollfd stream{file_->get(), POLLOUT, 0};
   if (stream.fd < 0) throw FileError("write", path_);
-  if (poll(&stream, 1, static_cast<int>(patience / 1ms)) <= 0) return false;
+  if (poll(&stream, 1, static_cast<int>(timeout / 1ms)) <= 0) return false;
 
   Piece& piece = backlog_.front();
   const std::string_view rest = std::string_view(piece.lines).substr(piece.written, PIPE_BUF);

@@ -27,8 +27,8 @@ class StreamSink : public LineSink {
   };
 
   void enqueue(std::string_view lines, std::uint64_t rows);
-  /// False if the reader made no room within `patience`. Throws `FileError`.
-  bool write_some(Duration patience);
+  /// False if the reader made no room within `timeout`. Throws `FileError`.
+  bool write_some(Duration timeout);
   void drop_backlog(Lost reason);
 
   std::string path_;

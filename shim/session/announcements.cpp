@@ -33,25 +33,4 @@ void announce_slowing(const Settings& settings, Messages& messages) {
       settings.speaks_for_counting());
 }
 
-void announce_no_memory(const Settings& settings, Messages& messages) {
-  messages.say(
-      "kernels that have been counted are counted no more, as CUPTI keeps some device memory at each switch "
-      "between counted and uncounted launches; 'counterbudget 2' makes the allowance last, and "
-      "'countermemory 1G' raises it",
-      settings.speaks_for_counting());
-}
-
-void announce_stale_patches(Messages& messages) {
-  messages.say(
-      "counting ends here and timings go on: a context that had counted kernels was destroyed while it was "
-      "busy or not current, and after that CUPTI's instrumentation would crash the job");
-}
-
-void announce_no_ranges(const Settings& settings, Messages& messages) {
-  messages.say(
-      "no NVTX range reached cuprofile; if the program has some, set NVTX_INJECTION64_PATH to the shim "
-      "too, as 'cuprofile env' does",
-      settings.speaks_for_the_job());
-}
-
 }  // namespace cuprofile

@@ -13,13 +13,7 @@ void announce_settings(const Settings& settings, Messages& messages);
 /// The counters that this process's GPU refused: one line for each cause.
 void announce_refusals(const CounterPlan& plan, Messages& messages);
 
-/// At the first launch that is instrumented.
+/// At the first launch that is counted.
 void announce_slowing(const Settings& settings, Messages& messages);
-
-void announce_no_memory(const Settings& settings, Messages& messages);
-
-void announce_stale_patches(Messages& messages);
-
-void announce_no_ranges(const Settings& settings, Messages& messages);
 
 }  // namespace cuprofile

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "shim/support/time_limits.hpp"
 #include "shim/support/wait.hpp"
 
 namespace cuprofile {
@@ -13,8 +14,7 @@ class ExitHold {
   /// The shim's own part of the exit is done, and the rest has a limit: a destructor may be joining a held
   /// thread.
   void start_countdown() {
-    constexpr Duration patience_with_exit = 5s;
-    if (until_.load() == Time::max()) until_ = Clock::now() + patience_with_exit;
+    if (until_.load() == Time::max()) until_ = Clock::now() + time_limits().threads_at_exit;
   }
 
   void wait() const {

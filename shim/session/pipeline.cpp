@@ -3,29 +3,30 @@
 #include <thread>
 
 #include "common/support/text.hpp"
+#include "shim/counting/watchdog.hpp"
+#include "shim/support/time_limits.hpp"
 
 namespace cuprofile {
 namespace {
 
 /// A flush holds up launches for some 200 µs.
-constexpr Duration collecting_period = 100ms;
-/// The collector wakes the writer; this is for when the collector is stuck.
+constexpr Duration flushing_period = 100ms;
+/// The flusher wakes the writer; this is for when the flusher is stuck.
 constexpr Duration writing_period = 250ms;
 
-constexpr Duration patience_at_exit = 5s;
-constexpr Duration patience_after_fault = 300ms;
-constexpr Duration patience_for_last_flush = 1s;
-constexpr Duration patience_for_last_write = 3s;
+constexpr Duration timeout_after_fault = 300ms;
+constexpr Duration last_flush_timeout = 1s;
 
 }  // namespace
 
 Pipeline::Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tracer& tracer,
-                   FairMutex& flushes, LaunchSerializer* gate)
+                   FlushLock& flush_lock, LaunchSerializer* counting)
     : run_(run),
       records_(records),
       tracer_(tracer),
-      gate_(gate),
-      collector_(tracer, flushes, gate, run.messages),
+      flush_lock_(flush_lock),
+      counting_(counting),
+      flusher_(tracer, flush_lock, records, run.messages),
       writer_(run, contexts, calls_, records) {}
 
 void Pipeline::start() {
@@ -38,86 +39,83 @@ void Pipeline::start() {
   writing_.start(
       "cuprofile-write", writing_period,
       [this] {
-        if (gate_ != nullptr) {
-          gate_->watch(Clock::now());
-          collector_.watch(Clock::now());
-        }
-        writer_.pass(status());
+        if (counting_ != nullptr) watch_for_deadlock(*counting_, flush_lock_, run_.messages, Clock::now());
+        writer_.pass(cut_off());
       },
       on_error);
-  collecting_.start(
-      "cuprofile-cupti", collecting_period,
+  flushing_.start(
+      "cuprofile-cupti", flushing_period,
       [this] {
-        collect(false);
+        flush(false);
+        if (counting_ != nullptr) counting_->sampler().share_out(Clock::now());
         writing_.wake();
       },
       on_error);
 }
 
-void Pipeline::collect(bool escorted) {
+void Pipeline::flush(bool launcher_waits) {
   Tracer::adopt_this_thread();
-  records_.ignore_calls_of_this_thread();
-  if (gate_ != nullptr) gate_->poll();
-  collector_.collect(escorted);
+  if (counting_ != nullptr) counting_->poll();
+  flusher_.flush(launcher_waits);
 }
 
-Writer::Status Pipeline::status() const {
-  if (!cut_off_ && collector_.was_shut_out()) {
+Writer::CutOff Pipeline::cut_off() const {
+  if (!cut_off_ && flusher_.was_shut_out()) {
     cut_off_ = concat("another profiler shut CUPTI down at ", format_time(unix_ns()));
   }
-  if (!cut_off_ && gate_ != nullptr && gate_->tracing_is_lost()) {
+  if (!cut_off_ && tracer_.has_stopped()) {
     cut_off_ = concat("CUPTI could not go back from counting to timing at ", format_time(unix_ns()));
   }
-  return {tracer_.bytes_held_back() > 0, cut_off_, gate_ != nullptr ? gate_->time_spent() : Duration{}};
+  return cut_off_;
 }
 
 bool Pipeline::catch_up(Time deadline) {
-  return collecting_.run([this] { collect(true); }, deadline) &&
-         writing_.run([this] { writer_.pass(status()); }, deadline);
+  return flushing_.run([this] { flush(true); }, deadline) &&
+         writing_.run([this] { writer_.pass(cut_off()); }, deadline);
 }
 
-void Pipeline::collect_now(Time deadline) {
-  if (tracer_.bytes_held_back() > 0) collecting_.run([this] { collect(true); }, deadline);
+void Pipeline::flush_now(Time deadline) {
+  if (tracer_.bytes_held_back() > 0) flushing_.run([this] { flush(true); }, deadline);
 }
 
 void Pipeline::finish() {
-  collecting_.end_routine();
+  flushing_.end_routine();
   writing_.end_routine();
   if (!exit_deadline_)
-    exit_deadline_ = Clock::now() + (has_faulted_ ? patience_after_fault : patience_at_exit);
+    exit_deadline_ = Clock::now() + (has_faulted_ ? timeout_after_fault : time_limits().kernels_at_exit);
   const std::uint64_t mark = tracer_.mark();
-  const auto close_and_collect = [this] {
+  const auto close_and_flush = [this] {
     Tracer::adopt_this_thread();
-    gate_is_closed_ = gate_ == nullptr || gate_->close();
-    collect(true);
+    counting_is_closed_ = counting_ == nullptr || counting_->close();
+    flush(true);
   };
-  for (Duration pause = 200us; collecting_.run(close_and_collect, *exit_deadline_);
+  for (Duration pause = 200us; flushing_.run(close_and_flush, *exit_deadline_);
        pause = std::min<Duration>(2 * pause, 20ms)) {
-    const bool all_in = gate_is_closed_ && tracer_.delivered_up_to() >= mark;
-    if (all_in || collector_.was_shut_out() || Clock::now() >= *exit_deadline_) break;
-    writing_.run([this] { writer_.pass(status()); }, Clock::now() + pause);
+    const bool all_in = counting_is_closed_ && tracer_.delivered_up_to() >= mark;
+    if (all_in || flusher_.was_shut_out() || Clock::now() >= *exit_deadline_) break;
+    writing_.run([this] { writer_.pass(cut_off()); }, Clock::now() + pause);
     std::this_thread::sleep_for(pause);
   }
 
-  const Time write_deadline = Clock::now() + patience_for_last_write;
+  const Time write_deadline = Clock::now() + time_limits().writer_at_exit;
   writing_.run(
       [this] {
-        writer_.pass(status());
+        writer_.pass(cut_off());
         writer_.name_unfinished_for_good();
       },
       write_deadline);
-  collecting_.run([this] { collector_.collect_by_force(); }, Clock::now() + patience_for_last_flush);
+  flushing_.run([this] { flusher_.flush_by_force(); }, Clock::now() + last_flush_timeout);
   // A writer that is only behind is waited for as long as it gets on.
-  Time deadline = std::max(write_deadline, Clock::now() + patience_for_last_flush);
+  Time deadline = std::max(write_deadline, Clock::now() + last_flush_timeout);
   std::uint64_t rows = writer_.rows_written();
-  for (bool done = writing_.run([this] { writer_.finish(status()); }, deadline); !done;) {
+  for (bool done = writing_.run([this] { writer_.finish(cut_off()); }, deadline); !done;) {
     if (writer_.rows_written() == rows) {
       run_.messages.say(concat("the log cannot be finished, as its file system does not answer; up to ",
                                records_.received() - rows, " rows are lost"));
       return;
     }
     rows = writer_.rows_written();
-    done = writing_.run([] {}, Clock::now() + patience_for_last_flush);
+    done = writing_.run([] {}, Clock::now() + last_flush_timeout);
   }
 }
 

@@ -13,9 +13,9 @@ namespace cuprofile {
 ///     CUPTI -> Flusher (thread) -> RecordQueue -> Writer (thread) -> logs
 class Pipeline {
  public:
-  /// `gate` is null without counters.
-  Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tracer& tracer, FairMutex& flushes,
-           LaunchSerializer* gate);
+  /// `counting` is null without counters.
+  Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tracer& tracer, FlushLock& flush_lock,
+           LaunchSerializer* counting);
 
   /// Throws if the threads cannot be started.
   void start();
@@ -26,8 +26,8 @@ class Pipeline {
   /// Brings all finished work to disk. False if that took until `deadline`.
   bool catch_up(Time deadline);
 
-  /// The first half of that, if CUPTI holds any record.
-  void collect_now(Time deadline);
+  /// Flushes CUPTI if it holds any record, but does not wait for the writer.
+  void flush_now(Time deadline);
 
   /// A kernel has faulted, so exit need not wait long for its record.
   void expect_no_more_work() { has_faulted_ = true; }
@@ -37,19 +37,20 @@ class Pipeline {
   void finish();
 
  private:
-  void collect(bool escorted);
-  Writer::Status status() const;
+  void flush(bool launcher_waits);
+  Writer::CutOff cut_off() const;
 
   const Run& run_;
   RecordQueue& records_;
   Tracer& tracer_;
-  LaunchSerializer* gate_;
+  FlushLock& flush_lock_;
+  LaunchSerializer* counting_;
   CallQueue calls_;
-  Flusher collector_;
+  Flusher flusher_;
   Writer writer_;
-  Worker collecting_;
+  Worker flushing_;
   Worker writing_;
-  std::atomic<bool> gate_is_closed_{false};
+  std::atomic<bool> counting_is_closed_{false};
   std::atomic<bool> has_faulted_{false};
   std::optional<Time> exit_deadline_;
   mutable std::optional<std::string> cut_off_;

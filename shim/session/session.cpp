@@ -6,6 +6,8 @@
 
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
+#include "shim/collectors/collectors.hpp"
+#include "shim/cupti/cubin.hpp"
 #include "shim/session/announcements.hpp"
 #include "shim/support/per_thread.hpp"
 
@@ -15,10 +17,12 @@ namespace {
 // Pool workers leave by `_exit`, often straight after their first results. So a process's first few waits for
 // the GPU also wait for the writer, which takes about half a millisecond.
 constexpr int early_saves = 32;
-constexpr Duration patience_for_save = 500ms;
+constexpr Duration save_timeout = 500ms;
 
 /// These give no row. They are watched only with counters, to keep them from the shim's own calls of CUPTI.
-bool is_only_shielded(CallKind kind) { return kind == CallKind::code || kind == CallKind::set_up; }
+bool is_only_barred(CallKind kind) {
+  return kind == CallKind::code || kind == CallKind::set_up || kind == CallKind::create_context;
+}
 
 ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int driver_version) {
   const pid_t pid = getpid();
@@ -47,18 +51,13 @@ struct Session::Thread {
   bool in_call = false;
   bool captured = false;
   Call call;
-  LaunchSerializer::LaunchGuard ticket;
 
-  LaunchSerializer::InFlightCall loading;
-  FlushFence::CallPass pass;
-  std::uint32_t passed_call = 0;
-
-  void shield(const DriverCall& driver_call, LaunchSerializer& gate) {
-    if (pass) return;
-    if (driver_call.kind == CallKind::code) loading = gate.enter_for_code();
-    pass = gate.flush_fence().begin_call();
-    passed_call = driver_call.correlation;
-  }
+  // With counters.
+  LaunchSerializer::Cache counting;
+  LaunchGuard guard;
+  ActiveCalls::InFlightCall other_call;  ///< One that gives no row.
+  DriverCall other;
+  Time synchronize_began;
 };
 
 bool Session::counts_with(const Settings& settings) {
@@ -71,24 +70,28 @@ Session::Session(Settings settings, Messages& messages, FoundCupti cupti, int dr
       messages_(messages),
       cupti_(std::move(cupti)),
       facts_(gather_facts(settings_, cupti_, driver_version)),
-      sources_(*cupti_.functions),
-      run_{settings_, messages, facts_, sources_, Clock::now(), working_directory()},
+      run_{settings_, messages, facts_, Clock::now(), working_directory()},
       configured_plan_(plan_counters(settings_.config)),
       contexts_(settings_.config.devices),
       records_(kernels_, contexts_, [this] { pipeline_.wake_writer(); }),
       tracer_(*cupti_.functions, *this, records_),
-      gate_(counts_with(settings_)
-                ? std::make_unique<LaunchSerializer>(settings_, *cupti_.functions, tracer_, flushes_,
-                                                     records_.received(), messages, run_.start)
-                : nullptr),
-      pipeline_(run_, contexts_, records_, tracer_, flushes_, gate_.get()),
+      flush_lock_(active_calls_, tracer_.loads_kernels_unannounced()),
+      counting_(counts_with(settings_) ? std::make_unique<LaunchSerializer>(
+                                             settings_, *cupti_.functions, tracer_, active_calls_,
+                                             flush_lock_, records_.received(), messages, run_.start)
+                                       : nullptr),
+      pipeline_(run_, contexts_, records_, tracer_, flush_lock_, counting_.get()),
       paused_(!settings_.config.enable_on_start),
       saves_left_(early_saves),
       on_late_work_(on_late_work) {}
 
 void Session::start() {
-  const bool counts = gate_ != nullptr;
-  tracer_.start({counts, counts && settings_.config.source_lines, settings_.config.api_trace});
+  run_.collectors = make_collectors(run_, *cupti_.functions, counting_.get());
+  Tracer::Options options{.counts = counting_ != nullptr};
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) {
+    if (ActivityConsumer* consumer = collector->consumer()) options.consumers.push_back(consumer);
+  }
+  tracer_.start(options);
   try {
     pipeline_.start();
   } catch (const std::exception&) {
@@ -102,33 +105,39 @@ void Session::finish() {
   const std::unique_ptr<ExitHold, decltype([](ExitHold* hold) { hold->start_countdown(); })> held(
       &exit_hold_);
   exiting_thread_ = &PerThread<Thread>::get();
-  if (settings_.config.nvtx) {
-    NvtxRanges::instance().end_all_of_this_thread();
-    if (!NvtxRanges::instance().has_seen_ranges()) announce_no_ranges(settings_, messages_);
-  }
+  if (settings_.config.nvtx) NvtxRanges::instance().end_all_of_this_thread();
   pipeline_.finish();
   finished_ = true;
 }
 
-FairMutex::Lock Session::hold_flushes() { return flushes_.take(200ms); }
+FairMutex::Lock Session::hold_flushes() { return flush_lock_.keep_out(200ms); }
 
 void Session::context_created(ContextHandle handle, std::uint32_t id, const DeviceInfo& device) {
-  contexts_.add(id, handle, device);
+  const Thread& thread = PerThread<Thread>::get();
+  contexts_.add(id, handle, device, !thread.other_call || thread.other.kind != CallKind::create_context);
 }
 
 void Session::context_ending(ContextHandle handle) {
   Context* context = contexts_.find_live(handle);
   if (context == nullptr) return;
-  const Thread* thread = PerThread<Thread>::find();
-  if (gate_) gate_->context_ending(*context, thread != nullptr ? &thread->ticket : nullptr);
+  Thread& thread = PerThread<Thread>::get();
+  if (counting_) counting_->context_ending(*context, thread.guard, thread.counting);
   context->destroyed = true;
 }
 
 void Session::call_begins(const DriverCall& driver_call) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
+  if (counting_ && (kind == CallKind::synchronize || kind == CallKind::readback))
+    thread.synchronize_began = Clock::now();
   if (thread.in_call || kind == CallKind::synchronize) return;
-  if (is_only_shielded(kind)) return thread.shield(driver_call, *gate_);
+  if (is_only_barred(kind)) {
+    if (thread.other_call) return;
+    thread.other_call = active_calls_.enter(
+        kind == CallKind::code ? ActiveCalls::code_loads : ActiveCalls::set_up, ActiveCalls::any_gpu);
+    thread.other = driver_call;
+    return;
+  }
   if (gives_work(kind) && is_left_behind(thread)) {
     messages_.say("other threads went on launching while the process exited; that work has no rows", false);
     exit_hold_.wait();
@@ -137,31 +146,27 @@ void Session::call_begins(const DriverCall& driver_call) {
 
   Call& call = thread.call;
   call = {.kind = kind, .uncounted = Uncounted::filtered, .correlation = driver_call.correlation};
-  call.context = context_of(thread, driver_call.context_id);
+  call.context = context_of(thread, driver_call);
   if (call.context != nullptr && !call.context->working &&
       (gives_work(kind) || kind == CallKind::begin_capture)) {
-    begin_work_in(*call.context);
+    begin_work_in(*call.context, thread);
   }
-  Kernel* kernel = nullptr;
   if (kind == CallKind::kernel) {
-    kernel =
-        &thread.kernels.find(driver_call.kernel_name != nullptr ? driver_call.kernel_name : "", kernels_);
-    if (!kernel->launched.load(std::memory_order_relaxed)) kernel->launched = true;
-    call.kernel = kernel;
+    Kernel& kernel =
+        thread.kernels.find(driver_call.kernel_name != nullptr ? driver_call.kernel_name : "", kernels_);
+    if (!kernel.launched.load(std::memory_order_relaxed)) kernel.launched = true;
+    call.kernel = &kernel;
   }
   if (gives_work(kind)) {
     call.muted = is_muted(thread, call.context);
     if (settings_.config.nvtx) call.ranges = NvtxRanges::open_on_this_thread();
   }
-  if (gate_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop) {
-    thread.ticket = gate_->enter(call, kernel);
-    call.uncounted = thread.ticket.uncounted;
-    if (kind == CallKind::transfer) thread.shield(driver_call, *gate_);
-  }
+  if (counting_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop)
+    thread.guard = counting_->enter(call, driver_call.function, thread.counting);
   if (may_end_context(kind)) prepare_for_end_of_context(thread);
   thread.in_call = true;
   thread.captured = false;
-  call.start = Clock::now();  // After the gate: waiting there is not the call's own time.
+  call.start = Clock::now();  // Waiting for counting is not the call's own time.
   if (gives_work(kind)) thread.lane->begin(call);
 }
 
@@ -172,17 +177,16 @@ void Session::call_captured() {
 void Session::call_ends(const DriverCall& driver_call, CallResult result) {
   Thread& thread = PerThread<Thread>::get();
   const CallKind kind = driver_call.kind;
-  if (thread.pass && thread.passed_call == driver_call.correlation) {
-    thread.pass.reset();
-    thread.loading.reset();
-  }
+  if (thread.other_call && thread.other.correlation == driver_call.correlation) thread.other_call.reset();
   if (result == CallResult::kernel_faulted) pipeline_.expect_no_more_work();
-  if (is_only_shielded(kind)) return;
+  if (is_only_barred(kind)) return;
   if (thread.in_call && thread.call.correlation == driver_call.correlation) end_call(thread, result);
-  if (gate_ && !thread.in_call) escort_flush();
-  if (kind == CallKind::synchronize || kind == CallKind::readback || kind == CallKind::profiler_stop) {
-    save_rows_so_far();
+  const bool has_synchronized = kind == CallKind::synchronize || kind == CallKind::readback;
+  if (counting_ && !thread.in_call) {
+    if (has_synchronized) counting_->synchronized(thread.synchronize_began);
+    wait_for_flush();
   }
+  if (has_synchronized || kind == CallKind::profiler_stop) save_rows_so_far();
 }
 
 void Session::end_call(Thread& thread, CallResult result) {
@@ -190,9 +194,8 @@ void Session::end_call(Thread& thread, CallResult result) {
   call.end = Clock::now();
   thread.in_call = false;
   // Held until the call is in its lane, so that a counted launch's record cannot come first.
-  LaunchSerializer::LaunchGuard ticket = std::move(thread.ticket);
-  if (gate_) call.counts = gate_->leave(ticket, call.kind, result);
-  const bool counted = call.counts != nullptr;
+  LaunchGuard guard = std::exchange(thread.guard, {});
+  if (counting_) counting_->leave(call, guard, result);
 
   const bool toggles = call.kind == CallKind::profiler_start || call.kind == CallKind::profiler_stop;
   if (result != CallResult::succeeded || thread.captured || !(toggles || gives_work(call.kind))) {
@@ -201,16 +204,20 @@ void Session::end_call(Thread& thread, CallResult result) {
   }
   if (toggles) paused_ = call.kind == CallKind::profiler_stop;
   if (!toggles && !call.muted && !has_unsaved_work_.load(std::memory_order_relaxed)) has_unsaved_work_ = true;
-  const bool slowed = counted && !call.context->plan.sass_metrics.empty();
+  const bool slowed = call.counts != nullptr;
   thread.lane->end(std::move(call));
-  ticket = {};
+  guard = {};
 
   if (slowed && !slowing_said_ && !slowing_said_.exchange(true)) announce_slowing(settings_, messages_);
   if (exiting_thread_.load(std::memory_order_relaxed) == &thread && std::exchange(finished_, false))
     on_late_work_();
 }
 
-void Session::module_loaded(std::string_view cubin) { sources_.add_module(cubin); }
+void Session::module_loaded(std::string_view cubin) {
+  for (const std::string_view name : Cubin(cubin).functions_that_launch())
+    kernels_.intern(name).launches_kernels = true;
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->module_loaded(cubin);
+}
 
 void Session::trouble(const char* what) noexcept {
   try {
@@ -219,17 +226,21 @@ void Session::trouble(const char* what) noexcept {
   }
 }
 
-Context* Session::context_of(Thread& thread, std::uint32_t id) {
+Context* Session::context_of(Thread& thread, const DriverCall& driver_call) {
+  if (driver_call.ending_device) return contexts_.find_live_primary(*driver_call.ending_device);
+  if (may_end_context(driver_call.kind)) return contexts_.find_live(driver_call.ending_context);
+  const std::uint32_t id = driver_call.context_id;
   Context*& last = thread.last_context;
   if (last == nullptr || last->id != id || last->destroyed) last = contexts_.find(id);
   return last;
 }
 
-void Session::begin_work_in(Context& context) {
+void Session::begin_work_in(Context& context, Thread& thread) {
   const std::lock_guard lock(preparing_);
   if (context.working) return;
-  const bool can_count = gate_ && context.profiled && context.handle != nullptr && exiting_thread_ == nullptr;
-  context.plan = can_count ? gate_->prepare(context) : configured_plan_;
+  const bool can_count =
+      counting_ && context.profiled && context.handle != nullptr && exiting_thread_ == nullptr;
+  context.plan = can_count ? counting_->prepare(context, thread.counting) : configured_plan_;
   announce_refusals(context.plan, messages_);
   context.worked_before = working_contexts_++;
   context.working = true;
@@ -249,21 +260,21 @@ bool Session::is_muted(const Thread& thread, const Context* context) const {
 // The times of serially recorded kernels go with their context, and a flush must not meet its teardown.
 void Session::prepare_for_end_of_context(Thread& thread) {
   if (exiting_thread_ != nullptr) return;
-  pipeline_.collect_now(Clock::now() + patience_for_save);
-  thread.ticket.no_flush = flushes_.take(patience_for_save);
+  pipeline_.flush_now(Clock::now() + save_timeout);
+  thread.guard.exclusion.no_flush = flush_lock_.keep_out(save_timeout);
 }
 
-void Session::escort_flush() {
-  if (exiting_thread_ != nullptr || !gate_->flush_escort().take_duty()) return;
+void Session::wait_for_flush() {
+  if (exiting_thread_ != nullptr || !flush_lock_.launcher_should_wait()) return;
   const Time began = Clock::now();
-  pipeline_.collect_now(began + patience_for_save);
-  gate_->flush_escort().add_cost(Clock::now() - began);
+  pipeline_.flush_now(began + save_timeout);
+  counting_->sampler().charge(nullptr, Clock::now() - began);
 }
 
 void Session::save_rows_so_far() {
   if (saves_left_ <= 0 || exiting_thread_ != nullptr || !has_unsaved_work_.exchange(false)) return;
   --saves_left_;
-  if (!pipeline_.catch_up(Clock::now() + patience_for_save)) saves_left_ = 0;
+  if (!pipeline_.catch_up(Clock::now() + save_timeout)) saves_left_ = 0;
 }
 
 }  // namespace cuprofile

@@ -37,29 +37,29 @@ class Session : public CallListener {
  private:
   struct Thread;
 
-  Context* context_of(Thread& thread, std::uint32_t id);
-  void begin_work_in(Context& context);
+  Context* context_of(Thread& thread, const DriverCall& driver_call);
+  void begin_work_in(Context& context, Thread& thread);
   bool is_left_behind(const Thread& thread) const;
   bool is_muted(const Thread& thread, const Context* context) const;
   void end_call(Thread& thread, CallResult result);
   void prepare_for_end_of_context(Thread& thread);
-  void escort_flush();
+  void wait_for_flush();
   void save_rows_so_far();
 
   const Settings settings_;
   Messages& messages_;
   const FoundCupti cupti_;
   const ProcessFacts facts_;
-  SourceMap sources_;
-  const Run run_;
+  Run run_;
   const CounterPlan configured_plan_;
 
   KernelTable kernels_;
   Contexts contexts_;
   RecordQueue records_;
   Tracer tracer_;
-  FairMutex flushes_;
-  const std::unique_ptr<LaunchSerializer> gate_;
+  ActiveCalls active_calls_;
+  FlushLock flush_lock_;
+  const std::unique_ptr<LaunchSerializer> counting_;  ///< Null without counters.
   Pipeline pipeline_;
 
   std::mutex preparing_;

@@ -2,23 +2,28 @@
 
 namespace cuprofile {
 
-FairMutex::Lock FairMutex::take(std::optional<Duration> patience) {
-  std::unique_lock lock(mutex_);
-  if (taken_ || !waiting_.empty()) {
-    const std::uint64_t ticket = waiting_.emplace_back(++tickets_);
-    const auto is_up = [&] { return !taken_ && waiting_.front() == ticket; };
-    if (!patience) changed_.wait(lock, is_up);
-    const bool granted = !patience || changed_.wait_for(lock, *patience, is_up);
-    std::erase(waiting_, ticket);
+FairMutex::Lock FairMutex::lock(std::optional<Duration> timeout) {
+  std::unique_lock guard(mutex_);
+  if (locked_ || !waiting_.empty()) {
+    const std::uint64_t arrival = waiting_.emplace_back(++arrivals_);
+    const auto is_next = [&] { return !locked_ && waiting_.front() == arrival; };
+    if (!timeout) changed_.wait(guard, is_next);
+    const bool granted = !timeout || changed_.wait_for(guard, *timeout, is_next);
+    std::erase(waiting_, arrival);
     if (!granted) return nullptr;
   }
-  taken_ = true;
+  locked_ = true;
   return Lock(this);
 }
 
-void FairMutex::end_turn() {
-  const std::lock_guard lock(mutex_);
-  taken_ = false;
+bool FairMutex::has_waiters() {
+  const std::lock_guard guard(mutex_);
+  return !waiting_.empty();
+}
+
+void FairMutex::unlock() {
+  const std::lock_guard guard(mutex_);
+  locked_ = false;
   if (!waiting_.empty()) changed_.notify_all();
 }
 

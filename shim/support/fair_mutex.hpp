@@ -14,24 +14,26 @@ namespace cuprofile {
 /// A lock that is granted in order of arrival. With a plain mutex, a thread that counts launch after launch
 /// would keep all others out.
 class FairMutex {
-  struct End {
-    void operator()(FairMutex* turnstile) const { turnstile->end_turn(); }
+  struct Unlock {
+    void operator()(FairMutex* mutex) const { mutex->unlock(); }
   };
 
  public:
   /// Null if the wait was given up.
-  using Lock = std::unique_ptr<FairMutex, End>;
+  using Lock = std::unique_ptr<FairMutex, Unlock>;
 
-  Lock take(std::optional<Duration> patience = std::nullopt);
+  Lock lock(std::optional<Duration> timeout = std::nullopt);
+
+  bool has_waiters();
 
  private:
-  void end_turn();
+  void unlock();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool taken_ = false;
+  bool locked_ = false;
   std::deque<std::uint64_t> waiting_;
-  std::uint64_t tickets_ = 0;
+  std::uint64_t arrivals_ = 0;
 };
 
 }  // namespace cuprofile

@@ -40,9 +40,9 @@ void write_without_signals(std::string_view line) {
 }  // namespace
 
 void print_message(const std::string& text, std::optional<unsigned> rank) {
-  constexpr int patience_ms = 200;
+  constexpr int timeout_ms = 200;
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&stream, 1, patience_ms) == 0) return;
+  if (poll(&stream, 1, timeout_ms) == 0) return;
   write_without_signals(concat("cuprofile: ", rank ? concat("rank ", *rank, ": ") : "",
                                printable(text, longest_message), "\n"));
 }

@@ -10,10 +10,10 @@
 
 namespace cuprofile {
 
-/// Polls, ever more slowly. False if `patience` passes without `condition`, and without a change of
+/// Polls, ever more slowly. False if `timeout` passes without `condition`, and without a change of
 /// `progress`.
 template <class Condition>
-bool wait_for(Condition condition, std::optional<Duration> patience,
+bool wait_for(Condition condition, std::optional<Duration> timeout,
               const std::atomic<std::uint64_t>* progress = nullptr) {
   constexpr Duration spinning = 200us;
   if (condition()) return true;
@@ -25,7 +25,7 @@ bool wait_for(Condition condition, std::optional<Duration> patience,
       seen = *progress;
       last_change = now;
     }
-    if (patience && now - last_change >= *patience) return false;
+    if (timeout && now - last_change >= *timeout) return false;
     if (now - began > spinning) std::this_thread::sleep_for(std::min<Duration>((now - began) / 50, 1ms));
   }
   return true;

@@ -21,10 +21,8 @@ void CallQueue::Lane::end(Call&& call) {
       if (calls_.size() < 2 * lane_capacity) calls_.push_back(std::move(call));
       // The writer's core had this memory last, and unlocking would wait for it at the next launch.
       if (calls_.size() + 2 < calls_.capacity()) __builtin_prefetch(calls_.data() + calls_.size() + 2, 1);
-    } else {
-      OwedChanges changes;
-      changes.add(call, 1);
-      changes.apply();
+    } else if (call.context != nullptr && !call.muted) {
+      call.context->calls_not_queued.add(call.kind == CallKind::kernel);
     }
   }
   end_without_work();

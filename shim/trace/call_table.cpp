@@ -7,9 +7,11 @@ namespace {
 
 constexpr std::size_t most_recent = 600'000;
 constexpr std::size_t most_overdue = 50'000;
-constexpr std::size_t most_answered = 20'000;
+constexpr std::size_t most_repeating = 20'000;
+constexpr std::size_t most_gone_ahead = 10'000;
+constexpr std::size_t most_graph_launches = 10'000;
 constexpr std::size_t most_toggles = 10'000;
-constexpr Duration answers_end_after = 2s;
+constexpr Duration records_end_after = 2s;
 
 }  // namespace
 
@@ -30,9 +32,10 @@ void CallTable::add(std::vector<Call>& calls) {
       muted_from_[id] = call.kind == CallKind::profiler_stop;
       continue;
     }
-    owed_.add(call, 1);
+    if (call.kind == CallKind::graph && call.context != nullptr)
+      graph_launches_.push_back({id, call.start, call.context->id, call.muted});
     in_order = in_order && (recent_.empty() || recent_.back().id < id);
-    recent_.emplace_back(id, std::move(call));
+    recent_.emplace_back(id, std::move(call)).has_record = !went_ahead_.empty() && went_ahead_.erase(id) > 0;
   }
   calls.clear();
   if (!in_order) {
@@ -53,43 +56,58 @@ CallTable::Entry* CallTable::find(std::uint64_t id) {
     last_found_ = static_cast<std::size_t>(found - recent_.begin());
     return &*found;
   }
-  if (auto late = overdue_.extract(id)) return &answered_.insert(std::move(late)).position->second;
-  const auto again = answered_.find(id);
-  return again != answered_.end() ? &again->second : nullptr;
+  if (auto late = overdue_.extract(id)) return &repeating_.insert(std::move(late)).position->second;
+  const auto again = repeating_.find(id);
+  return again != repeating_.end() ? &again->second : nullptr;
 }
 
-CallTable::Entry* CallTable::answer(std::uint64_t id, Time now) {
+CallTable::Entry* CallTable::match_record(std::uint64_t id, Time now) {
   Entry* entry = find(id);
   if (entry == nullptr) return nullptr;
-  if (!entry->answered) owed_.add(entry->call, -1);
-  entry->answered = true;
-  entry->last_answer = now;
-  newest_answered_ = std::max(newest_answered_, id);
+  entry->has_record = true;
+  entry->last_record = now;
+  newest_with_record_ = std::max(newest_with_record_, id);
   return entry;
 }
 
-Time CallTable::awaited_since() {
+void CallTable::record_went_ahead(std::uint64_t id) {
+  went_ahead_.insert(id);
+  if (went_ahead_.size() > most_gone_ahead) went_ahead_.erase(went_ahead_.begin());
+}
+
+void CallTable::keep_as_overdue(Entry&& entry) {
+  overdue_.emplace_hint(overdue_.end(), entry.id, std::move(entry));
+  if (overdue_.size() <= most_overdue) return;
+  // From here on it is accounted for like a call that never reached the table.
+  const Entry& oldest = overdue_.begin()->second;
+  if (!oldest.has_record && !oldest.call.muted && oldest.call.context != nullptr)
+    oldest.call.context->calls_not_queued.add(oldest.call.kind == CallKind::kernel);
+  overdue_.erase(overdue_.begin());
+}
+
+Time CallTable::awaited_since(Time complete_before) {
   for (; passed_ < recent_.size(); ++passed_) {
     Entry& oldest = recent_[passed_];
-    if (!oldest.answered) {
-      if (oldest.id > given_up_ && recent_.size() - passed_ <= most_recent) return oldest.call.start;
-      if (overdue_.size() < most_overdue) overdue_.emplace(oldest.id, std::move(oldest));
+    if (!oldest.has_record) {
+      const bool may_come = oldest.id > given_up_ && oldest.call.end >= complete_before;
+      if (may_come && recent_.size() - passed_ <= most_recent) return oldest.call.start;
+      keep_as_overdue(std::move(oldest));
     } else if (oldest.call.kind != CallKind::kernel) {
-      answered_.emplace_hint(answered_.end(), oldest.id, std::move(oldest));
+      repeating_.emplace_hint(repeating_.end(), oldest.id, std::move(oldest));
     }
   }
   return Time::max();
 }
 
-void CallTable::settle(Time now) {
-  owed_.apply();
+void CallTable::prune(Time now) {
   recent_.erase(recent_.begin(), recent_.begin() + static_cast<std::ptrdiff_t>(std::exchange(passed_, 0)));
-  while (answered_.size() > most_answered) answered_.erase(answered_.begin());
+  while (repeating_.size() > most_repeating) repeating_.erase(repeating_.begin());
   // All nodes of a graph share one id, and nothing tells how many there are. CUPTI completes records in
   // order, so the graph is over once later work has come.
-  std::erase_if(answered_, [&](const auto& entry) {
-    return entry.first < newest_answered_ && now - entry.second.last_answer > answers_end_after;
+  std::erase_if(repeating_, [&](const auto& entry) {
+    return entry.first < newest_with_record_ && now - entry.second.last_record > records_end_after;
   });
+  while (graph_launches_.size() > most_graph_launches) graph_launches_.pop_front();
   for (; muted_from_.size() > most_toggles; muted_from_.erase(muted_from_.begin())) {
     muted_before_toggles_ = muted_from_.begin()->second;
   }
@@ -97,7 +115,7 @@ void CallTable::settle(Time now) {
 
 void CallTable::release_ranges() {
   for (Entry& entry : recent_) entry.call.ranges.reset();
-  for (auto* entries : {&overdue_, &answered_}) {
+  for (auto* entries : {&overdue_, &repeating_}) {
     for (auto& [id, entry] : *entries) entry.call.ranges.reset();
   }
 }
@@ -107,20 +125,14 @@ bool CallTable::was_muted(std::uint64_t id) const {
   return next == muted_from_.begin() ? muted_before_toggles_ : std::prev(next)->second;
 }
 
-const Call* CallTable::oldest_unanswered(const Context& context) const {
-  const auto fits = [&context](const Entry& entry) {
-    const Call& call = entry.call;
-    // A launch whose record was reported lost is unanswered too, and is owed no longer.
-    const bool is_owed = call.kind == CallKind::kernel
-                             ? context.owed.kernels > 0
-                             : call.kind == CallKind::graph && context.owed.others > 0;
-    return !entry.answered && call.context == &context && !call.muted && is_owed;
-  };
-  for (const auto& [id, entry] : overdue_) {
-    if (entry.call.kind == CallKind::kernel && fits(entry)) return &entry.call;
-  }
-  const auto found = std::find_if(recent_.begin(), recent_.end(), fits);
-  return found != recent_.end() ? &found->call : nullptr;
+const CallTable::GraphLaunch* CallTable::graph_launch_before(std::uint32_t context_id, Time time) const {
+  // Several threads' launches are only nearly in order, so this may be one of a few.
+  const auto later = std::partition_point(graph_launches_.begin(), graph_launches_.end(),
+                                          [time](const GraphLaunch& launch) { return launch.start <= time; });
+  const auto found =
+      std::find_if(std::make_reverse_iterator(later), graph_launches_.rend(),
+                   [context_id](const GraphLaunch& launch) { return launch.context_id == context_id; });
+  return found != graph_launches_.rend() ? &*found : nullptr;
 }
 
 }  // namespace cuprofile

@@ -4,9 +4,11 @@
 
 namespace cuprofile {
 
-Context& Contexts::add(std::uint32_t id, ContextHandle handle, DeviceInfo device) {
+Context& Contexts::add(std::uint32_t id, ContextHandle handle, DeviceInfo device, bool is_primary) {
   const std::lock_guard lock(mutex_);
-  return add_locked(id, handle, std::move(device));
+  Context& context = add_locked(id, handle, std::move(device));
+  context.is_primary = is_primary;
+  return context;
 }
 
 Context* Contexts::find(std::uint32_t id) {
@@ -18,6 +20,14 @@ Context* Contexts::find_live(ContextHandle handle) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(contexts_.rbegin(), contexts_.rend(), [handle](const Context& context) {
     return context.handle == handle && !context.destroyed;
+  });
+  return found != contexts_.rend() ? &*found : nullptr;
+}
+
+Context* Contexts::find_live_primary(unsigned device) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::find_if(contexts_.rbegin(), contexts_.rend(), [device](const Context& context) {
+    return context.is_primary && context.device.index == device && !context.destroyed;
   });
   return found != contexts_.rend() ? &*found : nullptr;
 }

@@ -10,12 +10,12 @@
 
 namespace cuprofile {
 
-/// Calls that have given no record yet.
-struct Owed {
-  std::atomic<std::int64_t> kernels{0};
-  std::atomic<std::int64_t> others{0};  ///< A copy of no bytes, or an empty graph, rightly gives none.
+/// Kernel launches apart from copies, memsets and graphs, which may rightly give no record.
+struct WorkCount {
+  std::atomic<std::uint64_t> kernels{0};
+  std::atomic<std::uint64_t> others{0};
 
-  std::atomic<std::int64_t>& of(bool is_kernel) { return is_kernel ? kernels : others; }
+  void add(bool is_kernel_launch) { ++(is_kernel_launch ? kernels : others); }
 };
 
 /// A CUDA context, as all of the shim's threads see it. It lives as long as the process.
@@ -24,6 +24,7 @@ struct Context {
   unsigned number = 0;   ///< From 0, in order of creation.
   ContextHandle handle = nullptr;
   DeviceInfo device;
+  bool is_primary = true;
   bool profiled = true;  ///< By the `devices` line.
 
   /// These two are set, for good, before `working` is.
@@ -35,8 +36,9 @@ struct Context {
   /// Once the log is full or beyond repair, counting would slow the job for nothing.
   std::atomic<bool> takes_rows{true};
 
-  Owed owed;
-  std::atomic<std::uint64_t> lost_to_full_queue{0};
+  /// What found its queue to the writer full.
+  WorkCount calls_not_queued;
+  WorkCount records_not_queued;
 };
 
 /// For any thread.
@@ -44,9 +46,10 @@ class Contexts {
  public:
   explicit Contexts(std::optional<NumberSet> devices) : devices_(std::move(devices)) {}
 
-  Context& add(std::uint32_t id, ContextHandle handle, DeviceInfo device);
+  Context& add(std::uint32_t id, ContextHandle handle, DeviceInfo device, bool is_primary = true);
   Context* find(std::uint32_t id);
   Context* find_live(ContextHandle handle);
+  Context* find_live_primary(unsigned device);
 
   /// A record's context may be one whose creation was never seen.
   Context& of(const Record& record);

@@ -4,68 +4,64 @@
 
 #include "common/nvidia/error.hpp"
 #include "common/support/text.hpp"
+#include "shim/support/time_limits.hpp"
 
 namespace cuprofile {
 namespace {
 
-/// A counted launch may keep the turn for as long as its kernel runs.
-constexpr Duration patience_for_turn = 100ms;
-
-// One kernel that never ends holds back the records of all later ones. Beyond these, its row is given up.
+/// One kernel that never ends holds back the records of all later ones. Beyond this, its row is given up.
 constexpr std::size_t most_held_back = std::size_t{32} << 20;
-constexpr Duration longest_hold_up = 2s;
-
-constexpr Duration suspect_after = 5s;
 
 }  // namespace
 
-void Flusher::collect(bool escorted) {
-  flush(false, escorted);
+void Flusher::flush(bool launcher_waits) {
+  flush_once(false, launcher_waits);
   if (!is_held_up(Clock::now())) return;
   messages_.say(
       "a kernel that is still running holds back the rows of all later ones, so its own row is given up");
-  flush(true, escorted);
+  flush_once(true, launcher_waits);
 }
 
-void Flusher::collect_by_force() { flush(true, true); }
-
-void Flusher::watch(Time now) {
-  if (flushing_since_.load() > now - suspect_after) return;
-  messages_.say(concat("CUPTI has not returned from a flush for ", whole_seconds(suspect_after),
-                       " s. If the job hangs, the flush has met a kernel being loaded: set "
-                       "CUDA_MODULE_LOADING=EAGER, or name the CUPTI of CUDA 13 in CUPROFILE_CUPTI"));
-}
-
-void Flusher::flush(bool by_force, bool escorted) {
-  const FairMutex::Lock turn = shut_out_ ? nullptr : flushes_.take(patience_for_turn);
-  if (!turn) return;
+void Flusher::flush_once(bool by_force, bool launcher_waits) {
+  if (shut_out_) return;
+  const std::optional<FlushLock::Permit> permit = lock_.lock_for_flush(launcher_waits);
+  if (!permit) {
+    if (const FairMutex::Lock no_fork = lock_.keep_out(Duration{})) tracer_.read_held_buffers();
+    return;
+  }
   if (!tracer_.is_subscribed()) {
     shut_out_ = true;
     messages_.say("the log is cut off: another profiler in this process has shut CUPTI down");
     return;
   }
-  if (gate_ != nullptr && !escorted && !gate_->flush_escort().may_flush_alone(Clock::now()))
-    return tracer_.harvest();
-  FlushFence::FlushPass pass;
-  if (gate_ != nullptr && !gate_->is_tracing()) {
-    pass = gate_->flush_fence().begin_flush();
-    if (!pass) return;
-  }
-  if (gate_ != nullptr) gate_->flush_escort().flush_begins();
-  flushing_since_ = Clock::now();
+  const Flush flush{Clock::now(), tracer_.mark()};
   try {
     tracer_.flush(by_force);
   } catch (const GpuError& error) {
     // The next flush delivers the same records.
     messages_.say(concat("rows may come late or be lost: ", error.what()));
   }
-  flushing_since_ = Time::max();
+  report_progress(flush);
+}
+
+void Flusher::report_progress(const Flush& flush) {
+  const Time from = std::exchange(last_asked_for_drops_, Clock::now());
+  if (const std::uint64_t dropped = tracer_.take_dropped())
+    records_.receive_drop({dropped, from, Clock::now()});
+
+  // A call has its place in a buffer before it returns, and CUPTI keeps that buffer until the record is
+  // whole.
+  if (!incomplete_.empty() && incomplete_.back().newest_buffer == flush.newest_buffer) incomplete_.pop_back();
+  incomplete_.push_back(flush);
+  const std::uint64_t delivered = tracer_.delivered_up_to();
+  for (; !incomplete_.empty() && incomplete_.front().newest_buffer <= delivered; incomplete_.pop_front())
+    records_.receive_all_before(incomplete_.front().began);
 }
 
 bool Flusher::is_held_up(Time now) {
   const std::uint64_t delivered = tracer_.delivered_up_to();
   if (std::exchange(delivered_, delivered) != delivered || delivered == tracer_.mark()) last_delivery_ = now;
-  return now - last_delivery_ >= longest_hold_up && tracer_.bytes_held_back() >= most_held_back;
+  return now - last_delivery_ >= time_limits().held_buffers && tracer_.bytes_held_back() >= most_held_back;
 }
 
 }  // namespace cuprofile

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 
-#include "shim/counting/launch_serializer.hpp"
+#include "shim/cupti/flush_lock.hpp"
 #include "shim/cupti/tracer.hpp"
-#include "shim/support/fair_mutex.hpp"
 #include "shim/support/messages.hpp"
+#include "shim/trace/record_queue.hpp"
 
 namespace cuprofile {
 
@@ -13,30 +14,35 @@ namespace cuprofile {
 /// that a stalled file system cannot make CUPTI's memory grow.
 class Flusher {
  public:
-  /// `gate` is null without counters.
-  Flusher(Tracer& tracer, FairMutex& flushes, LaunchSerializer* gate, Messages& messages)
-      : tracer_(tracer), flushes_(flushes), gate_(gate), messages_(messages) {}
+  Flusher(Tracer& tracer, FlushLock& lock, RecordQueue& records, Messages& messages)
+      : tracer_(tracer), lock_(lock), records_(records), messages_(messages) {}
 
-  /// `escorted` if one of the application's threads is waiting for it.
-  void collect(bool escorted);
+  /// `launcher_waits` if one of the application's threads is waiting for it.
+  void flush(bool launcher_waits);
 
   /// At exit: gives up what has not finished.
-  void collect_by_force();
+  void flush_by_force() { flush_once(true, true); }
 
-  /// These two are for any thread. The first says when a flush does not come back.
-  void watch(Time now);
+  /// Whether another tool has called `cuptiFinalize`. For any thread.
   bool was_shut_out() const { return shut_out_; }
 
  private:
-  void flush(bool by_force, bool escorted);
+  struct Flush {
+    Time began;
+    std::uint64_t newest_buffer;
+  };
+
+  void flush_once(bool by_force, bool launcher_waits);
+  void report_progress(const Flush& flush);
   bool is_held_up(Time now);
 
   Tracer& tracer_;
-  FairMutex& flushes_;
-  LaunchSerializer* gate_;
+  FlushLock& lock_;
+  RecordQueue& records_;
   Messages& messages_;
   std::atomic<bool> shut_out_{false};
-  std::atomic<Time> flushing_since_{Time::max()};
+  std::deque<Flush> incomplete_;  ///< Flushes whose buffers have not all come back.
+  Time last_asked_for_drops_;
   std::uint64_t delivered_ = 0;
   Time last_delivery_ = Clock::now();
 };

@@ -44,53 +44,71 @@ void sort_within_streams(std::span<Work> works) {
 void Joiner::step(const Input& input, const std::function<void(std::span<const Work>)>& take) {
   calls_.add(input.calls);
   for (Work& work : held_) {
-    if (!work.has_call()) attach_call(work, input.now);
+    if (work.awaits_call()) attach_call(work, input.now);
   }
   std::span<const Record> rest = input.records;
   do {
     // Held work is looked at again with every slice, so a slice is never smaller than that.
     const std::size_t size = std::min(rest.size(), std::max(slice_size, held_.size()));
-    admit(rest.first(size), input.now);
+    admit(rest.first(size), input);
     rest = rest.subspan(size);
 
     // No wait is given up while what it waits for may lie in the rest.
     std::size_t ready = count_ready(input, rest.empty());
     if (input.several_threads) ready = keep_stream_order(ready);
     const auto end = held_.begin() + static_cast<std::ptrdiff_t>(ready);
-    const auto audible_end = std::remove_if(held_.begin(), end, [this](const Work& work) {
-      return work.has_call() ? work.call.muted : calls_.was_muted(work.id);
-    });
-    if (audible_end != held_.begin()) take({held_.begin(), audible_end});
+    for (Work& work : std::span(held_.begin(), end)) {
+      if (!work.awaits_call()) continue;
+      work.muted = calls_.was_muted(work.id);
+      calls_.record_went_ahead(work.id);
+    }
+    const auto unmuted_end = std::remove_if(held_.begin(), end, [](const Work& work) { return work.muted; });
+    if (unmuted_end != held_.begin()) take({held_.begin(), unmuted_end});
     held_.erase(held_.begin(), end);
   } while (!rest.empty());
-  calls_.settle(input.now);
+  calls_.prune(input.now);
 }
 
-void Joiner::admit(std::span<const Record> records, Time now) {
+void Joiner::admit(std::span<const Record> records, const Input& input) {
   const auto old_size = static_cast<std::ptrdiff_t>(held_.size());
   for (const Record& record : records) {
-    held_.emplace_back(record, calls_.id_of(record.correlation), now);
+    if (record.correlation != 0) {
+      held_.emplace_back(record, calls_.id_of(record.correlation), input.now);
+      continue;
+    }
+    // It takes its place, and whether profiling was stopped, from the launch that is likeliest to have run
+    // it.
+    const Time started = input.now - Duration(static_cast<std::int64_t>(input.now_ns - record.start_ns));
+    const CallTable::GraphLaunch* launch = calls_.graph_launch_before(record.context_id, started);
+    held_.emplace_back(record, launch != nullptr ? launch->id : 0, input.now).muted =
+        launch != nullptr && launch->muted;
   }
   const auto fresh = held_.begin() + old_size;
   if (!std::is_sorted(fresh, held_.end(), launched_earlier))
     std::stable_sort(fresh, held_.end(), launched_earlier);
-  std::for_each(fresh, held_.end(), [&](Work& work) { attach_call(work, now); });
+  std::for_each(fresh, held_.end(), [&](Work& work) {
+    if (work.awaits_call()) attach_call(work, input.now);
+  });
   if (old_size > 0) std::inplace_merge(held_.begin(), fresh, held_.end(), launched_earlier);
 }
 
 void Joiner::attach_call(Work& work, Time now) {
-  CallTable::Entry* entry = calls_.answer(work.id, now);
+  CallTable::Entry* entry = calls_.match_record(work.id, now);
   if (entry == nullptr) return;
   work.call = entry->call;
+  work.muted = entry->call.muted;
   work.is_first_row = work.record.has_times() && !std::exchange(entry->has_row, true);
 }
 
 std::size_t Joiner::count_ready(const Input& input, bool may_give_up) {
   // Whatever precedes a launch on its stream was begun before that launch returned.
-  const Time complete_before = std::min(calls_.awaited_since(), input.complete_before);
+  const Time complete_before =
+      std::min(calls_.awaited_since(may_give_up ? input.records_complete_before : Time{}),
+               input.calls_complete_before);
   if (may_give_up && input.is_last) return held_.size();
   std::size_t ready = 0;
-  while (ready < held_.size() && held_[ready].has_call() && held_[ready].call.end <= complete_before) ++ready;
+  while (ready < held_.size() && !held_[ready].awaits_call() && held_[ready].call.end <= complete_before)
+    ++ready;
 
   const std::size_t beyond_room = held_.size() - std::min(held_.size(), most_held);
   std::size_t overdue = may_give_up ? held_.size() : 0;
@@ -115,7 +133,7 @@ std::size_t Joiner::keep_stream_order(std::size_t ready) {
   }
   const auto end = std::stable_partition(first_held, held_.end(), [&](const Work& work) {
     const auto latest = latest_start.find(work.record.stream);
-    return latest != latest_start.end() && work.record.start_ns < latest->second && work.has_call() &&
+    return latest != latest_start.end() && work.record.start_ns < latest->second && !work.awaits_call() &&
            !awaits_counts(work);
   });
   sort_within_streams({held_.begin(), end});

@@ -16,10 +16,14 @@ struct Work {
   Record record;
   Call call;                  ///< Empty until it is found.
   bool is_first_row = false;  ///< Of its call.
+  bool muted = false;
   std::uint64_t id;
   Time arrived;
 
   bool has_call() const { return call.kind != CallKind::other; }
+
+  /// CUPTI does not say which launch ran the body of a graph's conditional node.
+  bool awaits_call() const { return !has_call() && record.correlation != 0; }
 };
 
 /// Joins records to their calls, and puts them in launch order. Both come late and out of order, from every
@@ -29,8 +33,10 @@ class Joiner {
   struct Input {
     std::vector<Call>& calls;
     std::span<const Record> records;
-    Time complete_before;  ///< No call that began earlier is still to come.
+    Time calls_complete_before;    ///< No call that began earlier is still to come.
+    Time records_complete_before;  ///< No record is still to come of a call that returned earlier.
     Time now;
+    std::uint64_t now_ns = 0;  ///< The same on the clock of the records.
     bool several_threads = false;
     bool is_last = false;  ///< Nothing is held back.
   };
@@ -43,7 +49,7 @@ class Joiner {
   CallTable& calls() { return calls_; }
 
  private:
-  void admit(std::span<const Record> records, Time now);
+  void admit(std::span<const Record> records, const Input& input);
   void attach_call(Work& work, Time now);
   std::size_t count_ready(const Input& input, bool may_give_up);
   std::size_t keep_stream_order(std::size_t ready);

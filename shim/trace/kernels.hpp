@@ -2,29 +2,21 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
-#include "shim/counting/launch_sampler.hpp"
-#include "shim/counting/sass_memory_budget.hpp"
-#include "shim/counting/selection.hpp"
-
 namespace cuprofile {
 
 /// All kernels of one name. It lives as long as the process.
 struct Kernel {
   std::string name;
-  std::string method;                 ///< The name as the log has it.
-  std::atomic<bool> launched{false};  ///< By the application, as against CUPTI.
-
-  // The rest belongs to the thread that has its turn at the gate.
-  std::optional<Selection> selection;
-  LaunchSampler::History history;
-  SassMemoryBudget::History patches;
-  bool impatient = false;  ///< It once waited in vain for earlier work, which may have been waiting for it.
+  std::string method;                         ///< The name as the log has it.
+  std::atomic<bool> launched{false};          ///< By the application, as against CUPTI.
+  std::atomic<bool> launches_kernels{false};  ///< It can, by its module's call graph.
 };
 
 /// For any thread.

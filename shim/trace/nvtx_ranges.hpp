@@ -57,7 +57,7 @@ class NvtxRanges : public RangeListener {
   void end_all_of_this_thread();
 
   std::vector<RangeTotals> take_finished();
-  std::uint64_t dropped() const { return dropped_; }
+  std::uint64_t take_dropped() { return dropped_.exchange(0); }
 
  private:
   std::shared_ptr<Range> open(std::string name);

@@ -1,11 +1,6 @@
 #include "shim/trace/record_queue.hpp"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-
-#include "common/support/clock.hpp"
 
 namespace cuprofile {
 namespace {
@@ -14,7 +9,7 @@ constexpr std::size_t capacity = std::size_t{1} << 18;
 constexpr std::size_t large_batch = std::size_t{1} << 15;
 
 /// A writer that is only behind, as after a long kernel that held back many records, is worth this wait.
-constexpr Duration patience_with_writer = 500ms;
+constexpr Duration writer_timeout = 500ms;
 
 }  // namespace
 
@@ -26,50 +21,48 @@ std::span<Record> RecordQueue::name_kernels(std::span<Record> records) {
       // The range profiler launches these, under the correlation id of the application's call.
       if (kernel.name == "WaitNs" && !record.in_graph && !kernel.launched) continue;
       record.method = kernel.method;
+      record.launches_kernels = kernel.launches_kernels.load(std::memory_order_relaxed);
     }
     records[kept++] = record;
   }
   return records.first(kept);
 }
 
-void RecordQueue::receive(std::span<Record> records, std::span<const ApiRecord> api_records) {
+void RecordQueue::receive(std::span<Record> records) {
   records = name_kernels(records);
   received_ += records.size();
 
   std::unique_lock lock(mutex_);
-  const auto size = [this] { return waiting_.records.size() + waiting_.api_records.size(); };
-  const auto has_room = [&] { return size() + records.size() + api_records.size() <= capacity; };
-  if (size() >= large_batch) wake_writer_();
-  if (!has_room() && !writer_stalled_)
-    writer_stalled_ = !emptied_.wait_for(lock, patience_with_writer, has_room);
+  const auto has_room = [&] { return waiting_.records.size() + records.size() <= capacity; };
+  if (waiting_.records.size() >= large_batch) wake_writer_();
+  if (!has_room() && !writer_stalled_) writer_stalled_ = !emptied_.wait_for(lock, writer_timeout, has_room);
   if (has_room()) {
+    // All at once: growing by doubling would need up to three times as much for a moment.
+    if (waiting_.records.size() >= large_batch) waiting_.records.reserve(capacity);
     waiting_.records.insert(waiting_.records.end(), records.begin(), records.end());
-    std::copy_if(api_records.begin(), api_records.end(), std::back_inserter(waiting_.api_records),
-                 [this](const ApiRecord& call) { return call.thread != own_thread_; });
     return;
   }
-  waiting_.dropped_api_records += api_records.size();
-  for (const Record& record : records) {
-    Context& context = contexts_.of(record);
-    ++context.lost_to_full_queue;
-    --context.owed.of(record.is_kernel() && !record.in_graph);
-  }
+  for (const Record& record : records)
+    contexts_.of(record).records_not_queued.add(record.is_kernel() && !record.in_graph);
 }
 
-void RecordQueue::receive_dropped(std::uint64_t count) {
+void RecordQueue::receive_drop(const RecordDrop& drop) {
   const std::lock_guard lock(mutex_);
-  waiting_.dropped_by_cupti += count;
+  if (waiting_.drop.count == 0) waiting_.drop.from = drop.from;
+  waiting_.drop.count += drop.count;
+  waiting_.drop.until = drop.until;
 }
 
-void RecordQueue::ignore_calls_of_this_thread() {
-  own_thread_ = static_cast<std::uint32_t>(syscall(SYS_gettid));
+void RecordQueue::receive_all_before(Time time) {
+  const std::lock_guard lock(mutex_);
+  waiting_.complete_before = time;
 }
 
-void RecordQueue::take(Batch& batch) {
+void RecordQueue::take(RecordBatch& batch) {
   batch.records.clear();
-  batch.api_records.clear();
-  batch.dropped_by_cupti = batch.dropped_api_records = 0;
+  batch.drop = {};
   const std::lock_guard lock(mutex_);
+  batch.complete_before = waiting_.complete_before;
   std::swap(batch, waiting_);
   writer_stalled_ = false;
   emptied_.notify_all();

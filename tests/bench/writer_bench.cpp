@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/nvidia/library.hpp"
 #include "shim/output/writer.hpp"
 #include "tests/support/process.hpp"
 
@@ -15,14 +14,13 @@ using namespace cuprofile;
 constexpr std::uint32_t rows = 5'000'000;
 constexpr std::uint32_t rows_per_pass = 20'000;  // A tenth of a second of the fastest launching.
 
-double rows_per_second(const Cupti& no_cupti) {
+double rows_per_second() {
   const test::TempDir directory;
   test::Variables variables{{"CUDA_PROFILE_CSV", "1"}, {"CUDA_PROFILE_LOG", directory / "log.csv"}};
   const Settings settings = load_settings([&](const std::string& name) { return variables[name]; });
   Messages messages(std::nullopt);
   const ProcessFacts facts;
-  const SourceMap sources(no_cupti);
-  const Run run{settings, messages, facts, sources, Clock::now(), ""};
+  const Run run{settings, messages, facts, Clock::now(), ""};
   KernelTable kernels;
   Contexts contexts(std::nullopt);
   Context& context = contexts.add(1, nullptr, {0, "GPU", ""});
@@ -46,7 +44,7 @@ double rows_per_second(const Cupti& no_cupti) {
                      .stream = 7,
                      .work = KernelShape{.occupancy_permille = 750}});
     if (batch.size() < rows_per_pass) continue;
-    records.receive(batch, {});
+    records.receive(batch);
     batch.clear();
     const Time began = Clock::now();
     writer.pass({});
@@ -60,11 +58,10 @@ double rows_per_second(const Cupti& no_cupti) {
 }  // namespace
 
 int main() try {
-  const Cupti no_cupti{nullptr};
   std::array<double, 5> rates{};
-  for (double& rate : rates) rate = rows_per_second(no_cupti);
+  for (double& rate : rates) rate = rows_per_second();
   std::sort(rates.begin(), rates.end());
-  fmt::print("The writer alone: {:.2f} million rows a second (target: 5)\n", rates[2] / 1e6);
+  fmt::print("The writer alone: {:.2f} million rows a second\n", rates[2] / 1e6);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "writer_bench: %s\n", error.what());

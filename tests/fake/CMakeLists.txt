@@ -4,7 +4,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_library(fake_faults OBJECT faults.cpp)
 add_library(fake_driver_code OBJECT
-  driver/call.cpp driver/contexts.cpp driver/devices.cpp driver/gpu.cpp driver/work.cpp)
+  driver/call.cpp driver/contexts.cpp driver/cubin.cpp driver/devices.cpp driver/gpu.cpp driver/work.cpp)
 add_library(fake_cupti_code OBJECT
   cupti/activity.cpp cupti/callbacks.cpp cupti/kernels.cpp cupti/range_profiler.cpp cupti/records.cpp cupti/sass.cpp)
 
@@ -35,6 +35,8 @@ endfunction()
 add_fake_driver(driver cuNothing)
 add_fake_driver(driver12 cuCtxRecordEvent)
 add_fake_cupti(cupti13 13 130001)
+add_fake_cupti(cupti13_2 13 130200)
+add_fake_cupti(cupti_untried 13 139900)
 add_fake_cupti(cupti12 12 22 cuptiSubscribe_v2 cuptiRangeProfilerEnable cuptiProfilerHostInitialize)
 add_fake_cupti(cupti12_8 12 26 cuptiSubscribe_v2)
 add_fake_cupti(cupti_too_old 13 17)

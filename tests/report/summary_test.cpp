@@ -127,13 +127,17 @@ TEST_CASE("times slowed by counting are never mixed with true ones") {
   CHECK_HOLDS(summary({dir / "counted", "--times", dir / "counted"}).warnings, "no true time for always");
 }
 
-TEST_CASE("counters from the hardware or from the launch slow nothing") {
+TEST_CASE(
+    "the notes say which counters slow a kernel, and without notes all do that do not follow from the "
+    "launch") {
   const TempDir dir;
   MadeLog(dir / "a.csv", {.counters = {"cta_launched", "active_cycles", "dram__bytes_read.sum"}})
       .kernel("a", 0, 1000, {1, 2, 3});
-  CHECK(summary({dir.path()}).of["a"]["times"] == "true");
-  write_notes(dir / "a.csv", 0, 1, {{"slowing_columns", "[active_cycles]"}});
   CHECK(summary({dir.path()}).of["a"]["times"] == "slowed");
+  write_notes(dir / "a.csv", 0, 1, {{"slowing_columns", "[]"}});
+  CHECK(summary({dir.path()}).of["a"]["times"] == "true");
+  MadeLog(dir / "b.csv", {.counters = {"cta_launched"}}).kernel("b", 0, 1000, {1});
+  CHECK(summary({dir / "b.csv"}).of["b"]["times"] == "true");
 }
 
 TEST_CASE("API calls, NVTX ranges and source lines come from the files beside the logs") {

@@ -40,6 +40,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--kernels", "::ns::relax:"}, "counterkernels ns::relax"},
       {{"--kernels", "a::b::c[[:digit:]]"}, "counterkernels a::b::c[[:digit:]]"},
       {{"--count-communication"}, "countercommunication"},
+      {{"--counter-safe"}, "countersafe"},
       {{"--source-lines"}, "sourcelines"},
       {{"--api-trace", "--nvtx"}, "apitrace;nvtx"},
       {{"--option", "conckerneltrace,countermodeaggregate,localblocksize"},

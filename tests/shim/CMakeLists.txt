@@ -6,12 +6,12 @@ add_dependencies(shim_test_support cuprofile_shim)
 
 cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   config_test.cpp
+  contexts_test.cpp
   counters_test.cpp
   cupti_search_test.cpp
   destination_test.cpp
-  exit_test.cpp
+  device_code_test.cpp
   faults_test.cpp
-  fork_test.cpp
   format_test.cpp
   graph_test.cpp
   load_test.cpp
@@ -21,8 +21,12 @@ cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   selection_test.cpp
   side_files_test.cpp
   switch_test.cpp
-  waiting_test.cpp
 )
 
 # A program of its own, so that the build with ThreadSanitizer needs no other.
-cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads SOURCES threads_test.cpp)
+cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads SOURCES
+  exit_test.cpp
+  fork_test.cpp
+  threads_test.cpp
+  waiting_test.cpp
+)

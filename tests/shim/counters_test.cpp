@@ -77,16 +77,17 @@ TEST_CASE("counters from the launch's shape slow nothing") {
   CHECK(log.notes.all_below("slowing_columns") == Strings{});
 }
 
-TEST_CASE("hardware counters keep the true gputime, and CUPTI's own kernels get no row") {
+TEST_CASE("hardware counters mark their rows as slowed, and CUPTI's own kernels get no row") {
   Job job("active_cycles;dram__bytes_read.sum;sm__warps_active.avg");
   CHECK(job.run("launch a us=40; memset; launch b us=60 grid=1").size() <= 1);
   const Log log = job.log();
   CHECK(log.methods() == Strings{"a", "memset", "b"});
-  CHECK(log.column("gputime") == Strings{"40.000", "2.000", "60.000"});
+  CHECK(log.column("gputime") == Strings{"42.500", "2.000", "62.500"});
   CHECK(log.column("active_cycles") == Strings{"90112", "", "88"});
   CHECK(log.column("dram__bytes_read.sum") == Strings{"90112", "", "88"});
   CHECK(log.column("sm__warps_active.avg") == Strings{"12.500", "", "12.500"});
-  CHECK(log.notes.all_below("slowing_columns") == Strings{});
+  CHECK(log.notes.all_below("slowing_columns") ==
+        Strings{"active_cycles", "dram__bytes_read.sum", "sm__warps_active.avg"});
   CHECK(log.notes.total("lost") == 0);
 }
 

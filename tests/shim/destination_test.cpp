@@ -56,7 +56,7 @@ TEST_CASE("an inherited descriptor is written as given: no suffix, no truncation
     job.as_rank(3).set("CUDA_PROFILE_LOG", name);
     CHECK(run_in_shell(job,
                        "\"$0\" 'print before; launch k; sync; await go; print after' > out &"
-                       "until grep -q ^k, out; do sleep 0.01; done; touch go; wait")
+                       "until grep -qs ^k, out; do sleep 0.01; done; touch go; wait")
               .err == "");
     const Strings lines = lines_of(read_file(job.path("out")));
     REQUIRE(lines.size() == 9);

@@ -98,7 +98,11 @@ void check_values(const Log& log) {
   for (auto row : log.rows) {
     INFO(log.text);
     const bool is_slowed = !row["gld_incoherent"].empty();
-    CHECK(row["gputime"] == (row["method"].starts_with("mem") ? "2.000" : is_slowed ? "50.000" : "5.000"));
+    const std::string with_counts = row["constant_serialize"].empty() ? "5.000" : "7.500";
+    const std::string instrumented = row["constant_serialize"].empty() ? "50.000" : "52.500";
+    CHECK(row["gputime"] == (row["method"].starts_with("mem") ? "2.000"
+                             : is_slowed                      ? instrumented
+                                                              : with_counts));
     if (is_slowed) CHECK(row["gld_incoherent"] == "229376");
     CHECK((row["constant_serialize"].empty() || row["constant_serialize"] == "0"));
     CHECK((row["occupancy"].empty() || row["occupancy"] == "1.000"));
@@ -140,6 +144,7 @@ Accounts read_accounts(const Job& job, const std::string& messages) {
     if (log.notes["ended_in_order"] != "true") continue;
     CHECK(log.notes.number("rows") == log.size());
     accounts.lost += log.notes.total("lost");
+    accounts.graph_rows += log.notes.number("lost.no_times");
     accounts.no_record += log.notes.number("lost.no_record");
   }
   accounts.lost = std::max(accounts.lost + lost_on_stderr(messages, "has no notes"),

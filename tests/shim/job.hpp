@@ -32,6 +32,8 @@ class Job {
   /// Takes FAKE_FAIL's rules, for CUPTI, the driver and the shim's file calls.
   Job& fail(const std::string& rules);
   Job& without_leak_check();
+  /// For a test that waits for one of the shim's time limits to run out.
+  Job& with_short_limits() { return set("CUPROFILE_TEST_TIME_SCALE", "0.2"); }
   Job& as_rank(int rank, const std::string& launch = "1");
   Job& use_fakes(const std::string& driver, const std::string& cupti);
 

@@ -48,7 +48,7 @@ TEST_CASE("memory stays flat" * doctest::skip(is_sanitized)) {
 
 TEST_CASE("a stalled file system costs bounded memory, and the rows that it costs are counted") {
   Job job;
-  job.fail("write#3+=hang").set("FAKE_HANG_UNTIL", job.path("mended"));
+  job.fail("write#3+=hang").set("FAKE_HANG_UNTIL", job.path("mended")).set("FAKE_RECORDS_PER_FLUSH", "40000");
   const Outcome outcome =
       job.attempt("launch k; sync; repeat 2 { launch k ns=1 n=700000; status VmHWM }; touch mended");
   const Notes notes(job.path("app.csv.yaml"));
@@ -60,6 +60,7 @@ TEST_CASE("a stalled file system costs bounded memory, and the rows that it cost
 
 TEST_CASE("a persistent kernel does not hold back the rows of a long run for good") {
   Job job;
+  job.with_short_limits();
   const auto process =
       job.start("launch persistent stream=p wait=1; repeat { launch k ns=1 n=1000; sleep 5 }");
   CHECK(eventually([&] { return has(process->err(), "given up"); }, std::chrono::seconds(100)));

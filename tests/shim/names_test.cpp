@@ -86,7 +86,7 @@ TEST_CASE("counting outlives a context that ends between counted launches") {
   Job job("gld_incoherent;countersample 3");
   job.run("repeat 2 { launch strided n=2; reset }");
   for (const std::string& name : job.logs()) CHECK(job.log(name).size() == 2);
-  CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{"", "229376"});
+  CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{"229376", ""});
 }
 
 TEST_CASE(

@@ -14,7 +14,10 @@ std::string counted_rows(const Log& log) {
   for (auto row : log.rows) {
     const bool counted = !row["gld_coherent"].empty();
     marks += counted ? 'C' : '-';
-    CHECK(row["gputime"] == (counted ? "50.000" : "5.000"));
+    CHECK(row["gputime"] == (!counted ? "5.000"
+                             : row.contains("warp_serialize") || row.contains("constant_serialize")
+                                 ? "52.500"
+                                 : "50.000"));
     if (counted) CHECK(row["gld_coherent"] == "32768");
   }
   return marks;

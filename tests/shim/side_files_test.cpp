@@ -43,11 +43,11 @@ TEST_CASE("constant memory's half of warp_serialize stands on a line of its own"
   CHECK(lines.sum("warp_serialize") == job.log().sum("warp_serialize"));
 }
 
-TEST_CASE("source lines leave out the rows that the log lost") {
+TEST_CASE("source lines have every counted launch, also one whose row came past the size limit") {
   Job job("sourcelines;gld_coherent;maxlogsize 1K");
   job.run("launch k lineinfo n=100");
   CHECK(job.log().size() < 100);
-  CHECK(read_table(job.path("app.csv.lines.csv")).sum("gld_coherent") == job.log().sum("gld_coherent"));
+  CHECK(read_table(job.path("app.csv.lines.csv")).sum("gld_coherent") > job.log().sum("gld_coherent"));
 }
 
 TEST_CASE("apitrace lists the application's calls, each once, and none of the shim's") {

@@ -23,7 +23,8 @@ void check_counts(const Log& log) {
     const std::string& value = row["gld_incoherent"];
     if (row["occupancy"].empty()) continue;
     wrong += !value.empty() && value != (row["method"] == "strided" ? "229376" : "0") ? 1 : 0;
-    wrong += row["gputime"] != (value.empty() ? "5.000" : "50.000") ? 1 : 0;
+    const std::string slowed = row.contains("warp_serialize") ? "52.500" : "50.000";
+    wrong += row["gputime"] != (value.empty() ? "5.000" : slowed) ? 1 : 0;
   }
   CHECK(wrong == 0);
   CHECK(log.notes.total("lost") == 0);
@@ -96,8 +97,22 @@ TEST_CASE("threads on GPUs of their own, with resets") {
   CHECK(job.logs().size() == 6);
   for (const std::string& name : job.logs()) {
     CHECK(job.log(name).size() == 30);
+    CHECK(job.log(name).notes["counted"] == "15");
     check_counts(job.log(name));
   }
+}
+
+TEST_CASE("contexts end while other threads count on the same GPU") {
+  Job job("gld_incoherent");
+  job.run(
+      "init; threads 1 detached { repeat 20 { create; launch strided n=2; destroy }; touch done };"
+      "threads 3 { launch strided n=200 stream=own }; await done");
+  long counted = 0;
+  for (const std::string& name : job.logs()) {
+    check_counts(job.log(name));
+    counted += job.log(name).notes.number("counted");
+  }
+  CHECK(counted == 640);
 }
 
 TEST_CASE("threads switch the profiler, open ranges and launch while main exits") {

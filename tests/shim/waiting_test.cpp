@@ -5,11 +5,13 @@ using namespace cuprofile::test;
 
 TEST_CASE("a launch that earlier work waits for goes uncounted") {
   const Strings waiters{"ncclKernel_AllReduce", "skipped"};
-  in_parallel(2 * waiters.size(), [&](std::size_t i) {
-    const std::string& waiter = waiters[i / 2];
+  in_parallel(4 * waiters.size(), [&](std::size_t i) {
+    const std::string& waiter = waiters[i / 4];
     Job job(std::string("skipkernels skipped;gld_coherent") + (i % 2 == 0 ? "" : ";constant_serialize"));
+    job.with_short_limits().use_fakes(i % 4 < 2 ? "driver" : "driver12", "cupti13");
     job.run("launch k; launch " + waiter +
-            " stream=a wait=1; launch helper stream=b n=50; launch raiser stream=b raise=1; sync; launch k");
+            " stream=a wait=1; launch helper stream=b n=50; launch raiser stream=b raise=1; sync; sleep 200; "
+            "launch k");
     const Log log = job.log();
     CHECK(log.size() == 54);
     CHECK(log.where("method", "raiser").column("gputime") == Strings{"5.000"});
@@ -31,10 +33,11 @@ TEST_CASE("a counted kernel that waits for a later one goes on, or is named with
     const std::string script =
         "launch _Z6waiterIiEvPT_ stream=a wait=1; launch raiser stream=b raise=1; sync";
     Job job(counters[i]);
-    const auto process = job.start(script);
+    const auto process = job.with_short_limits().start(script);
     REQUIRE(eventually([&] { return has(process->err(), "skipkernels "); }, std::chrono::seconds(60)));
     const std::string message = process->err();
     CHECK(has(message, "waiter<int>"));
+    CHECK(has(message, "countersafe"));
     CHECK(eventually([&] { return job.log().notes["unfinished.method"] == "_Z6waiterIiEvPT_"; }));
 
     const std::size_t line = message.find("skipkernels ");
@@ -50,4 +53,69 @@ TEST_CASE("a counted kernel may wait for the host") {
   Job job("gld_coherent");
   job.run("launch waiter wait=1; raise 1; sync");
   CHECK(job.log().column("gld_coherent") == Strings{"32768"});
+}
+
+TEST_CASE("counting goes on after a communication kernel that has finished, with any driver") {
+  for (const char* driver : {"driver", "driver12"}) {
+    CAPTURE(driver);
+    Job job("gld_coherent");
+    job.use_fakes(driver, "cupti13")
+        .run("launch ncclKernel_AllReduce; sync; repeat 50 { launch k; sleep 2 }");
+    // A busy machine may not get the shim's synchronizing thread to answer at once.
+    CHECK(job.log().notes.number("counted") >= (driver == std::string("driver") ? 50 : 40));
+  }
+}
+
+TEST_CASE("kernels that wait for another GPU are known by their names") {
+  Job job("gld_coherent");
+  std::string script;
+  const Strings names{"_ZN4vllm26cross_device_reduce_1stageIfLi2EEEvv", "multimem_all_reduce_kernel",
+                      "two_shot_all_reduce_kernel", "_ZN7deep_ep9intranode8dispatchEv",
+                      "kuserbuffers_pushrecv"};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string flag = std::to_string(i + 1);
+    script += "device 0; launch " + names[i] + " wait=" + flag + "; device 1; launch " + names[i] +
+              " raise=" + flag + ";";
+  }
+  job.set("FAKE_DEVICES", "2").run(script + "sync; device 0; sync");
+  CHECK(job.log().notes["uncounted.communication"] == "5");
+}
+
+TEST_CASE("countersafe counts a kernel only after a trial, and never one that waits") {
+  const Strings counters{"gld_coherent", "active_cycles"};
+  in_parallel(counters.size(), [&](std::size_t i) {
+    CAPTURE(counters[i]);
+    Job job(counters[i] + ";countersafe");
+    std::string script = "launch work;";
+    for (const std::string flag : {"1", "2", "3"})
+      script += "launch gate wait=" + flag + "; launch work n=2; raise " + flag + "; sync; launch work;";
+    job.with_short_limits().run(script);
+    const Log log = job.log();
+    CHECK(log.size() == 13);
+    CHECK(log.where("method", "gate").column(counters[i]) == Strings{"", "", ""});
+    CHECK(log.rows.at(0).at("gputime") == "5.000");
+    CHECK(log.notes["uncounted.trial"] == "1");
+    CHECK(log.notes["uncounted.may_wait"] == "3");
+    CHECK(log.notes["uncounted.not_alone"] == "6");
+    CHECK(log.notes["counted"] == "3");
+    CHECK(log.notes.says("countersafe leaves the kernel gate uncounted"));
+  });
+}
+
+TEST_CASE("a trial holds the launches of other threads too") {
+  Job job("gld_coherent;countersafe;skipkernels raiser");
+  job.run(
+      "launch raiser; threads 1 detached { await go; sleep 500; launch raiser stream=b raise=1; touch done };"
+      "touch go; launch waiter stream=a wait=1; await done; sync");
+  CHECK(job.log().notes["uncounted.may_wait"] == "1");
+}
+
+TEST_CASE("a counted kernel holds up only its own GPU") {
+  Job job("gld_coherent");
+  job.set("FAKE_DEVICES", "2")
+      .run(
+          "device 0; launch waiter wait=1; device 1; launch k n=3; copy DtoH; launch k raise=1; device 0; "
+          "sync");
+  CHECK(job.log().column("gld_coherent") == Strings{"32768"});
+  CHECK(job.log("app.ctx1.csv").notes["counted"] == "4");
 }

@@ -2,13 +2,17 @@ add_executable(print_run_id print_run_id.cpp)
 target_link_libraries(print_run_id PRIVATE cuprofile_common)
 
 cuprofile_add_tests(unit LIBRARIES cuprofile_session cuprofile_cuda_headers yaml-cpp::yaml-cpp Threads::Threads SOURCES
+  call_table_test.cpp
   catalog_test.cpp
   config_file_test.cpp
   config_test.cpp
+  counting_policy_test.cpp
   demangle_test.cpp
+  drain_refunds_test.cpp
   escape_test.cpp
   evaluate_test.cpp
   file_test.cpp
+  joiner_test.cpp
   launcher_test.cpp
   legacy_test.cpp
   log_name_test.cpp

@@ -6,9 +6,12 @@ namespace {
 /// What the build says about a counter map with this entry on its third line.
 std::string complaint_about(const std::string& entry) {
   const TempDir dir;
-  write_file(dir / "map.yaml", concat("retired: []\ncounters:\n  - {meaning: m, unit: u, ", entry,
-                                      "}\n  - {name: other, meaning: m, unit: u, launch: blocks}\n"));
-  const Outcome outcome = run({build_path("common/compile_catalog"), "map.yaml", "tables.inc"}, {}, dir.path());
+  write_file(
+      dir / "map.yaml",
+      concat("retired: []\ncounters:\n  - {meaning: m, unit: u, ", entry,
+             "}\n  - {name: other, meaning: m, unit: u, launch: blocks}\ncommunication_kernels: []\n"));
+  const Outcome outcome =
+      run({build_path("common/compile_catalog"), "map.yaml", "tables.inc"}, {}, dir.path());
   CHECK((outcome.status == 0) == std::filesystem::exists(dir / "tables.inc"));
   return outcome.err;
 }

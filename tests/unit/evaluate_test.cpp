@@ -131,6 +131,7 @@ TEST_CASE("property: the order and splitting of records do not matter, and the s
     CHECK(text_of(split.values) == text_of(whole.values));
     std::vector<CounterValue> sums(plan.counters.size(), std::uint64_t{0});
     for (const Share& share : split.shares) std::get<std::uint64_t>(sums.at(share.counter)) += share.value;
+    if (whole.missed_bulk_copies > 0) sums[0] = {};
     CHECK(text_of(sums) == text_of(whole.values));
   });
 }

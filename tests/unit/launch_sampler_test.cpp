@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <string>
+#include <utility>
 
 namespace cuprofile::test {
 namespace {
@@ -11,22 +12,33 @@ struct Kernel {
   Duration time;  ///< Of a launch that is not counted.
   Duration cost;  ///< What counting adds.
   LaunchSampler::History history;
+  std::uint64_t counted = 0;
+  bool is_known = false;
+
+  Duration spent() const { return Duration(history.spent.load()); }
 };
 
 /// A job on a simulated clock.
 struct Job {
   LaunchSampler sampler;
   Time now{};
+  Time next_share{};
 
   Job(std::optional<std::uint64_t> every, std::optional<double> percent) : sampler(every, percent, Time{}) {}
 
   /// `C` for each counted launch, and `-` for another.
   std::string launch(Kernel& kernel, int launches = 1) {
     std::string marks;
+    if (!std::exchange(kernel.is_known, true)) sampler.add(kernel.history);
     for (int i = 0; i < launches; ++i) {
-      const bool wanted = sampler.wants(kernel.history, now);
+      if (now >= next_share) {
+        sampler.share_out(now);
+        next_share = now + 100ms;
+      }
+      const bool wanted = sampler.claim(kernel.history);
       if (wanted) {
-        LaunchSampler::counted(kernel.history);
+        LaunchSampler::attempt(kernel.history);
+        ++kernel.counted;
         sampler.charge(&kernel.history, kernel.cost);
         now += kernel.cost;
       }
@@ -56,7 +68,8 @@ TEST_CASE("each kernel's first launch is wanted, and every Nth of its own after 
 TEST_CASE("a launch that could not be counted passes its turn on, and the rhythm stays") {
   Job job(3, {});
   Kernel kernel{1ms, 1ms};
-  REQUIRE(job.sampler.wants(kernel.history, job.now));
+  REQUIRE(job.sampler.claim(kernel.history));
+  LaunchSampler::give_back(kernel.history);
   CHECK(job.launch(kernel, 4) == "C-C-");
 }
 
@@ -96,8 +109,8 @@ TEST_CASE("a cheap and frequent kernel does not eat the share of a costly and ra
     job.launch(cheap, 500);
     job.launch(costly);
   }
-  CHECK(job.percent_of_run(cheap.history.spent) > 0.9);
-  CHECK(job.percent_of_run(costly.history.spent) > 0.9);
+  CHECK(job.percent_of_run(cheap.spent()) > 0.9);
+  CHECK(job.percent_of_run(costly.spent()) > 0.9);
   CHECK(job.percent_of_run(job.sampler.spent()) <= 2);
 }
 
@@ -107,14 +120,31 @@ TEST_CASE("a kernel that is launched no more leaves its share to the others") {
   Kernel step{1ms, 1ms};
   job.launch(set_up, 3);
   job.launch(step, 20'000);
-  CHECK(job.percent_of_run(step.history.spent) > 1.9);
+  CHECK(job.percent_of_run(step.spent()) > 1.9);
+}
+
+TEST_CASE("a drain is saved up for, and serves a run of counted launches") {
+  Job job({}, 2);
+  Kernel kernel{1ms, 100us};
+  job.launch(kernel);
+  std::uint64_t drains = 0;
+  for (char last = '-'; job.now < Time{} + 100s;) {
+    const char mark = job.launch(kernel).front();
+    if (mark == 'C' && last == '-') {
+      job.sampler.charge_drain(10ms);
+      ++drains;
+    }
+    last = mark;
+  }
+  CHECK(job.percent_of_run(job.sampler.spent()) <= 2);
+  CHECK(kernel.counted > 5 * drains);
 }
 
 TEST_CASE("with both, a budget that is not used up counts every Nth launch and no more") {
   Job job(100, 50);
   Kernel kernel{1ms, 1us};
   job.launch(kernel, 1000);
-  CHECK(kernel.history.counted == 10);
+  CHECK(kernel.counted == 10);
 }
 
 }  // namespace

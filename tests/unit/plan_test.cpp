@@ -66,7 +66,7 @@ TEST_CASE("counterlimit gives all eleven, wherever it stands") {
 }
 
 TEST_CASE("a metric is collected once, however many counters need it") {
-  CHECK(plan_of("gld_coherent gld_incoherent gst_coherent gst_incoherent").sass_metrics.size() == 5);
+  CHECK(plan_of("gld_coherent gld_incoherent gst_coherent gst_incoherent").sass_metrics.size() == 7);
   CHECK(plan_of("warp_serialize constant_serialize").hardware_metrics ==
         Names{"sm__idc_divergent_instruction_replays.sum"});
   CHECK_FALSE(plan_of("cta_launched warps_launched threads_launched").measures());
@@ -80,8 +80,8 @@ TEST_CASE("of SASS and hardware counters, the later kind is lost") {
 
   const CounterPlan hardware_first = plan_of("active_cycles branch warp_serialize constant_serialize");
   CHECK(hardware_first.names() == Names{"active_cycles", "constant_serialize"});
-  CHECK(hardware_first.slowing_names() == Names{});
-  CHECK(plan_of("constant_serialize branch").slowing_names() == Names{"branch"});
+  CHECK(hardware_first.slowing_names() == Names{"active_cycles", "constant_serialize"});
+  CHECK(plan_of("cta_launched branch").slowing_names() == Names{"branch"});
 }
 
 TEST_CASE("any CUPTI metric is a counter") {
@@ -129,7 +129,8 @@ TEST_CASE("without the hardware, shared_serialize takes the place of warp_serial
 
 TEST_CASE("a chip may lack an optional metric, but no other") {
   TestChip turing(1, {"smsp__sass_inst_executed_op_ldgsts"});
-  CHECK(plan_of("gld_request", &turing).sass_metrics == Names{"smsp__sass_inst_executed_op_global_ld"});
+  CHECK(plan_of("gld_request", &turing).sass_metrics ==
+        Names{"smsp__sass_inst_executed_op_global_ld", "smsp__sass_inst_executed_op_tma_ld"});
   TestChip lacking(1, {"smsp__sass_sectors_mem_global_ideal"});
   const CounterPlan plan = plan_of("gld_incoherent branch", &lacking);
   CHECK(plan.names() == Names{"branch"});

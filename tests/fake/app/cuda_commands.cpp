@@ -69,7 +69,8 @@ CUfunction function_of(const Command& command) {
   CUfunction& function = application().functions[name];
   if (function == nullptr) {
     CUmodule module = nullptr;
-    CHECKED(cuModuleLoadData, &module, (name + (command.has_word("lineinfo") ? " .debug_line" : "")).c_str());
+    CHECKED(cuModuleLoadData, &module,
+            (command.option("module", name) + (command.has_word("lineinfo") ? " .debug_line" : "")).c_str());
     CHECKED(cuModuleGetFunction, &function, module, name.c_str());
   }
   return function;
@@ -109,7 +110,8 @@ void launch(const Command& command) {
                       static_cast<int>(command.number("raise", 0)),
                       static_cast<std::uint16_t>(command.number("regs", 16)),
                       static_cast<int>(command.number("static", 0)),
-                      static_cast<std::uint8_t>(command.number("cache", 0))};
+                      static_cast<std::uint8_t>(command.number("cache", 0)),
+                      command.has_word("conditional")};
   const std::string grid = command.option("grid", "1024");
   const std::string via = command.option("via");
   Launch shape{function_of(command), grid == "next" ? std::array<unsigned, 3>{} : dimensions(grid),
@@ -188,6 +190,11 @@ void create_context(const Command& /*command*/) {
   CHECKED(cuCtxCreate_v4, &application().created.emplace_back(), nullptr, 0, device);
 }
 
+void destroy_context(const Command& command) {
+  CHECKED(cuCtxDestroy,
+          command.words.empty() ? current_context() : application().created.at(command.argument(0)));
+}
+
 void switch_profiler(const Command& command) {
   need_context();
   check("cuProfiler", command.has_word("start") ? cuProfilerStart() : cuProfilerStop());
@@ -214,7 +221,8 @@ Commands cuda_commands() {
       {"device", choose_device},
       {"create", create_context},
       {"use", [](const Command& c) { CHECKED(cuCtxSetCurrent, application().created.at(c.argument(0))); }},
-      {"destroy", [](const Command&) { CHECKED(cuCtxDestroy, current_context()); }},
+      {"destroy", destroy_context},
+      {"release", [](const Command&) { CHECKED(cuDevicePrimaryCtxRelease, device); }},
       {"reset", [](const Command&) { CHECKED(cuDevicePrimaryCtxReset, device); }},
       {"launch", launch},
       {"copy", copy},

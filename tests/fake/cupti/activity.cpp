@@ -42,6 +42,10 @@ struct Activity {
   std::atomic<int> unannounced_loads{0};
   std::atomic<std::size_t> dropped{0};
   const std::size_t device_records = setting("FAKE_DEVICE_RECORDS", 1L << 40);
+  const std::size_t records_per_flush = setting("FAKE_RECORDS_PER_FLUSH", 1L << 40);
+
+  std::mutex kinds_mutex;
+  std::map<std::uint32_t, CUpti_ActivityKind> kernel_kinds;  ///< Of the contexts with a setting of their own.
 
   std::mutex mutex;
   std::list<Buffer> buffers;
@@ -123,9 +127,14 @@ Buffer* buffer_with_room(std::size_t size) {
 
 void reserve_slot(PendingRecord record) {
   Activity& state = activity();
-  if (!state.enabled[record.kind]) return;
+  if (record.is_kernel() ? record.kind == CUPTI_ACTIVITY_KIND_INVALID : !state.enabled[record.kind]) return;
   const std::size_t size = record_size(record.kind);
-  const std::lock_guard lock(state.mutex);
+  std::unique_lock lock(state.mutex);
+  while (state.slots.size() >= state.records_per_flush) {
+    lock.unlock();
+    usleep(1000);
+    lock.lock();
+  }
   Buffer* buffer = injected_error("record", 1) == 0 ? buffer_with_room(size) : nullptr;
   if (buffer == nullptr) {
     ++state.dropped;
@@ -137,15 +146,19 @@ void reserve_slot(PendingRecord record) {
   ++buffer->unfilled;
 }
 
-CUpti_ActivityKind kind_of(const Task& task) {
-  if (task.kind == Task::Kind::kernel) return recorded_kernel_kind();
+CUpti_ActivityKind kind_of(const Work& work) {
+  const Task& task = work.task;
+  if (task.kind == Task::Kind::kernel) return recorded_kernel_kind(work.context_id);
   if (task.kind == Task::Kind::memset) return CUPTI_ACTIVITY_KIND_MEMSET;
   return task.kind == Task::Kind::copy ? CUPTI_ACTIVITY_KIND_MEMCPY : CUPTI_ACTIVITY_KIND_MEMCPY2;
 }
 
 }  // namespace
 
-CUpti_ActivityKind recorded_kernel_kind() {
+CUpti_ActivityKind recorded_kernel_kind(std::uint32_t context_id) {
+  const std::lock_guard lock(activity().kinds_mutex);
+  if (const auto own = activity().kernel_kinds.find(context_id); own != activity().kernel_kinds.end())
+    return own->second;
   for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL}) {
     if (activity().enabled[kind]) return kind;
   }
@@ -153,7 +166,7 @@ CUpti_ActivityKind recorded_kernel_kind() {
 }
 
 void record_work(const std::shared_ptr<Work>& work) {
-  const CUpti_ActivityKind kind = kind_of(work->task);
+  const CUpti_ActivityKind kind = kind_of(*work);
   reserve_slot({kind, work, kind != CUPTI_ACTIVITY_KIND_KERNEL || work->task.graph_node == 0});
 }
 
@@ -167,6 +180,8 @@ void record_call(const Call& call) {
 
 void forget_activity_settings() {
   for (auto& enabled : activity().enabled) enabled = false;
+  const std::lock_guard lock(activity().kinds_mutex);
+  activity().kernel_kinds.clear();
   activity().request = nullptr;
   activity().complete = nullptr;
 }
@@ -219,7 +234,7 @@ CUptiResult cuptiActivityFlushPeriod(std::uint32_t milliseconds) {
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   FAKE_ENTER();
   const bool concurrent = kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  const CUpti_ActivityKind present = recorded_kernel_kind();
+  const CUpti_ActivityKind present = recorded_kernel_kind(0);
   if (concurrent && (is_sass_on(nullptr) || present == CUPTI_ACTIVITY_KIND_KERNEL)) {
     return CUPTI_ERROR_NOT_COMPATIBLE;
   }
@@ -234,6 +249,25 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   FAKE_ENTER();
   activity().enabled.at(kind) = false;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableContext(CUcontext context, CUpti_ActivityKind kind) {
+  FAKE_ENTER();
+  const CUpti_ActivityKind present = recorded_kernel_kind(context->id);
+  if ((present != CUPTI_ACTIVITY_KIND_INVALID && present != kind) ||
+      (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && is_sass_on(context)))
+    return CUPTI_ERROR_NOT_COMPATIBLE;
+  const std::lock_guard lock(activity().kinds_mutex);
+  activity().kernel_kinds[context->id] = kind;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisableContext(CUcontext context, CUpti_ActivityKind kind) {
+  FAKE_ENTER();
+  if (recorded_kernel_kind(context->id) != kind) return CUPTI_SUCCESS;
+  const std::lock_guard lock(activity().kinds_mutex);
+  activity().kernel_kinds[context->id] = CUPTI_ACTIVITY_KIND_INVALID;
   return CUPTI_SUCCESS;
 }
 

@@ -13,6 +13,7 @@ namespace fake {
 namespace {
 
 constexpr unsigned instrumentation_slowdown = 10;
+constexpr std::uint64_t range_profiler_adds_ns = 2500;
 constexpr std::uint64_t shortest_serialized_ns = 2900;
 
 struct Subscriber {
@@ -47,6 +48,7 @@ class Hooks : public Tool {
     std::uint64_t correlation_data = 0;
     const CUpti_CallbackData data{.callbackSite = site,
                                   .functionName = call_name(call.domain, call.id),
+                                  .functionParams = call.params,
                                   .functionReturnValue = &call.result,
                                   .symbolName = call.symbol,
                                   .context = call.context,
@@ -89,12 +91,15 @@ class Hooks : public Tool {
       count_by_sass(stream->context, work);
     }
     if (instrumented || task.instrumented) task.behaviour.duration_ns *= instrumentation_slowdown;
-    if (recorded_kernel_kind() == CUPTI_ACTIVITY_KIND_KERNEL) {
+    if (recorded_kernel_kind(work->context_id) == CUPTI_ACTIVITY_KIND_KERNEL) {
       wait_for(work_in_flight(stream->context));
       task.behaviour.duration_ns = std::max(task.behaviour.duration_ns, shortest_serialized_ns);
     }
     const bool in_range = count_by_hardware(stream->context, task);
-    if (in_range) run_wait_kernel(stream, *work);
+    if (in_range) {
+      task.behaviour.duration_ns += range_profiler_adds_ns;
+      run_wait_kernel(stream, *work);
+    }
     record_work(work);
     enqueue(stream, work);
     if (in_range) wait_for(work_in_flight(stream->context));
@@ -182,6 +187,7 @@ CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle han
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   FAKE_ENTER();
   if (!is_subscribed(handle)) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (id == call_of_a_later_driver) return CUPTI_ERROR_INVALID_PARAMETER;
   subscriber.enabled.at(domain).at(id) = enable != 0;
   return CUPTI_SUCCESS;
 }
@@ -203,6 +209,10 @@ CUptiResult cuptiGetCallbackState(std::uint32_t* enabled, CUpti_SubscriberHandle
 }
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  if (id == call_of_a_later_driver && is_newer_than_driver()) {
+    *name = "cuMemcpyWithAttributesAsync";
+    return CUPTI_SUCCESS;
+  }
   if (call_name(domain, id) == nullptr) return CUPTI_ERROR_INVALID_PARAMETER;
   FAKE_ENTER();
   *name = call_name(domain, id);

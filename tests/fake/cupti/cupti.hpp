@@ -11,6 +11,7 @@ namespace fake {
 CUptiResult enter_cupti(const char* function);
 
 bool is_before_13();
+bool is_newer_than_driver();
 
 /// Hooks this copy of CUPTI into the driver.
 void attach();
@@ -19,7 +20,7 @@ bool is_in_resource_callback();
 bool is_loading_module();
 
 /// `CUPTI_ACTIVITY_KIND_INVALID` if kernels are not recorded.
-CUpti_ActivityKind recorded_kernel_kind();
+CUpti_ActivityKind recorded_kernel_kind(std::uint32_t context_id);
 void record_work(const std::shared_ptr<Work>& work);
 void record_call(const Call& call);
 void forget_activity_settings();

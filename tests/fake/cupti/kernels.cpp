@@ -25,6 +25,8 @@ std::vector<Instruction> instructions_of(std::string_view kernel) {
     code.push_back(global_access("inst_executed_op_global_ld", has(kernel, "strided") ? 32 : 4));
     code.push_back(global_access("inst_executed_op_global_st", has(kernel, "scatter") ? 32 : 4));
   }
+  if (has(kernel, "bulk"))
+    code.insert(code.end(), {{{"inst_executed_op_tma_ld", 1}}, {{"inst_executed_op_tma_st", 1}}});
   if (has(kernel, "atomic")) code.push_back(global_access("inst_executed_op_atom", 32));
   if (has(kernel, "diverge")) {
     code.push_back({{"inst_executed_op_branch", 3}, {"branch_targets_threads_divergent", 1}});

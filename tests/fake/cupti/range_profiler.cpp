@@ -12,6 +12,7 @@
 
 #include "tests/fake/cupti/cupti.hpp"
 #include "tests/fake/cupti/kernels.hpp"
+#include "tests/fake/faults.hpp"
 
 namespace {
 
@@ -93,7 +94,8 @@ bool count_by_hardware(CUcontext context, const Task& task) {
     if (profiler.by_user ? !profiler.pushed : is_before_13()) return false;
     profiler.saw_graph = profiler.saw_graph || task.graph_node != 0;
     if (++profiler.counts.ranges > 1) return true;
-    const bool counts_tracing_code = recorded_kernel_kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    const bool counts_tracing_code =
+        recorded_kernel_kind(context->id) == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
     const std::uint64_t warps = task.launch.warps() * (counts_tracing_code ? 2 : 1);
     profiler.counts = {1, warps, warps * constant_replays_per_warp(task.launch.function->name),
                        task.behaviour.duration_ns + (profiler.by_user ? idle_ns : 0)};
@@ -110,6 +112,12 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) 
   FAKE_ENTER();
   if (!is_profiler_initialized()) return CUPTI_ERROR_NOT_INITIALIZED;
   const std::lock_guard lock(mutex);
+  for (const CUpti_RangeProfiler_Object& other : profilers()) {
+    if (other.context->device != params->ctx->device) continue;
+    if (other.context->id == other.context_id)
+      die("a second range profiler on one GPU, which crashes CUPTI at exit");
+    return CUPTI_ERROR_HARDWARE_BUSY;  // It outlives its context.
+  }
   params->pRangeProfilerObject =
       &profilers().emplace_back(CUpti_RangeProfiler_Object{params->ctx, params->ctx->id});
   return CUPTI_SUCCESS;
@@ -118,6 +126,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params* params) {
   FAKE_ENTER();
   const std::lock_guard lock(mutex);
+  if (params->pRangeProfilerObject->context != current_context()) return CUPTI_ERROR_INVALID_CONTEXT;
   if (params->pRangeProfilerObject->reservation >= 0) close(params->pRangeProfilerObject->reservation);
   profilers().remove_if([params](const auto& profiler) { return &profiler == params->pRangeProfilerObject; });
   return CUPTI_SUCCESS;

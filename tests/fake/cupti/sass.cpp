@@ -23,6 +23,7 @@ struct Session {
   bool gives_records = false;
   std::map<std::tuple<CUfunction, std::uint32_t, std::uint64_t>, std::uint64_t> values;
   WorkList counted;
+  CUfunction first_caller = nullptr;  ///< Of the device function, which counts for that kernel alone.
 };
 
 struct Sass {
@@ -33,6 +34,8 @@ struct Sass {
   std::map<std::pair<CUcontext, std::uint32_t>, Session> sessions;
   std::set<CUcontext> instrumented;
   bool patches_are_stale = false;
+  std::vector<const char*> first_names;  ///< So that the leak checker passes over those that come before the
+                                         ///< shim knows to free them.
 };
 
 Sass& sass() {
@@ -46,6 +49,18 @@ Session* session_of(CUcontext context) {
 }
 
 std::uint64_t crc_of(std::string_view cubin) { return std::hash<std::string_view>()(cubin); }
+
+void add_values(Session& session, CUfunction function, std::uint64_t warps) {
+  std::uint32_t offset = 0;
+  for (const Instruction& instruction : instructions_of(function->name)) {
+    for (const std::uint64_t metric : session.metrics) {
+      const auto per_warp = instruction.find(sass().metric_names.at(metric));
+      if (per_warp != instruction.end())
+        session.values[{function, offset, metric}] += warps * per_warp->second;
+    }
+    offset += instruction_size;
+  }
+}
 
 void synchronize(CUcontext context) {
   invalidate_captures(context);
@@ -73,23 +88,19 @@ void end_sass_context(CUcontext context) {
 void count_by_sass(CUcontext context, const std::shared_ptr<Work>& work) {
   const Launch& launch = work->task.launch;
   const std::uint64_t warps =
-      recorded_kernel_kind() == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ? 0 : launch.warps();
+      recorded_kernel_kind(context->id) == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ? 0 : launch.warps();
   const std::lock_guard lock(sass().mutex);
   Session* session = session_of(context);
   if (session == nullptr || !session->gives_records) return;
   if (sass().patches_are_stale) die("a kernel ran the instrumented code of a destroyed context");
   sass().instrumented.insert(context);
   session->counted.push_back(work);
-  std::uint32_t offset = 0;
-  for (const Instruction& instruction : instructions_of(launch.function->name)) {
-    for (const std::uint64_t metric : session->metrics) {
-      const auto per_warp = instruction.find(sass().metric_names.at(metric));
-      if (per_warp != instruction.end()) {
-        session->values[{launch.function, offset, metric}] += warps * per_warp->second;
-      }
-    }
-    offset += instruction_size;
-  }
+  add_values(*session, launch.function, warps);
+  if (launch.function->name.find("caller") == std::string::npos) return;
+  static auto* const device_function =
+      new CUfunc_st{new CUmod_st{"library .debug_line"}, "strided_device_function"};
+  if (session->first_caller == nullptr) session->first_caller = launch.function;
+  add_values(*session, device_function, session->first_caller == launch.function ? warps : 0);
 }
 
 }  // namespace fake
@@ -187,8 +198,9 @@ CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params* params)
   for (const auto& [key, value] : session->values) {
     const auto& [function, offset, metric] = key;
     record->cubinCrc = static_cast<std::uint32_t>(crc_of(function->module->image));
-    record->functionIndex = function->index;
-    record->functionName = function->name.c_str();
+    record->functionIndex = 0;
+    record->functionName = strdup(function->name.c_str());
+    if (sass().first_names.size() < 1000) sass().first_names.push_back(record->functionName);
     record->pcOffset = offset;
     *record++->pInstanceValues = {metric, value};
   }
@@ -207,7 +219,9 @@ CUptiResult cuptiGetSassToSourceCorrelation(CUpti_GetSassToSourceCorrelationPara
   FAKE_ENTER();
   const std::string_view cubin(static_cast<const char*>(params->cubin), params->cubinSize);
   if (cubin.find(".debug_line") == std::string_view::npos) return CUPTI_ERROR_UNKNOWN;
-  params->lineNumber = 10 + params->pcOffset / instruction_size;
+  const std::string_view function = params->functionName;
+  const unsigned first_line = function.find("below") != std::string_view::npos ? 110 : 10;
+  params->lineNumber = first_line + params->pcOffset / instruction_size;
   params->fileName = strdup("kernels.cu");
   params->dirName = strdup("/src");
   return CUPTI_SUCCESS;

@@ -7,6 +7,7 @@
 #include "tests/fake/faults.hpp"
 
 bool fake::is_before_13() { return FAKE_CUPTI_VERSION < 130000; }
+bool fake::is_newer_than_driver() { return FAKE_CUPTI_VERSION >= 130200; }
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
   const int error = fake::injected_error("cuptiGetVersion", CUPTI_ERROR_UNKNOWN);

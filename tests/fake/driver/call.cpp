@@ -49,6 +49,8 @@ const char* call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   switch (id) {
     NAME(cuCtxCreate_v4);
     NAME(cuCtxDestroy_v2);
+    NAME(cuCtxPopCurrent_v2);
+    NAME(cuCtxPushCurrent_v2);
     NAME(cuCtxRecordEvent);
     NAME(cuCtxSetCurrent);
     NAME(cuCtxSynchronize);
@@ -58,6 +60,7 @@ const char* call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     NAME(cuDeviceGetName);
     NAME(cuDeviceGetPCIBusId);
     NAME(cuDeviceGetUuid_v2);
+    NAME(cuDevicePrimaryCtxRelease_v2);
     NAME(cuDevicePrimaryCtxReset_v2);
     NAME(cuDevicePrimaryCtxRetain);
     NAME(cuDeviceTotalMem_v2);
@@ -79,6 +82,7 @@ const char* call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     NAME(cuMemsetD8Async);
     NAME(cuModuleGetFunction);
     NAME(cuModuleLoadData);
+    NAME(cuOccupancyMaxActiveBlocksPerMultiprocessor);
     NAME(cuProfilerStart);
     NAME(cuProfilerStop);
     NAME(cuStreamBeginCapture_v2);

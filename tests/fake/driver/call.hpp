@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cupti_callbacks.h>
-#include <cupti_driver_cbid.h>
+#include <cupti.h>
 
 #include <functional>
 #include <list>
@@ -16,6 +15,7 @@ struct Call {
   CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
   CUpti_CallbackId id = 0;
   const char* symbol = nullptr;
+  const void* params = nullptr;  ///< Only as far as the shim reads them.
   CUcontext context = nullptr;
   std::uint32_t correlation = 0;
   std::uint64_t start_ns = 0;
@@ -43,6 +43,9 @@ struct Process {
 
 Process& process();
 CUcontext& current_context();
+
+/// A call that only CUPTI 13.2 and later know.
+inline constexpr CUpti_CallbackId call_of_a_later_driver = 2000;
 
 /// Null for an id that the fake does not know.
 const char* call_name(CUpti_CallbackDomain domain, CUpti_CallbackId id);

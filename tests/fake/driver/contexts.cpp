@@ -42,6 +42,16 @@ CUresult destroy(CUcontext context) {
   return CUDA_SUCCESS;
 }
 
+CUresult end_primary_context(Call call, CUdevice device) {
+  const cuDevicePrimaryCtxReset_v2_params params{device};
+  call.params = &params;
+  return make_call(call, [&](const Call&) { return destroy(primary_context(device)); });
+}
+
+/// Plain, as static destructors push too.
+thread_local std::array<CUcontext, 8> pushed_contexts{};
+thread_local std::size_t pushed_count = 0;
+
 CUresult succeed(const Call& /*call*/) { return CUDA_SUCCESS; }
 
 }  // namespace
@@ -56,8 +66,12 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  return make_call(FAKE_CALL(cuDevicePrimaryCtxReset_v2),
-                   [&](const Call&) { return destroy(primary_context(device)); });
+  return end_primary_context(FAKE_CALL(cuDevicePrimaryCtxReset_v2), device);
+}
+
+/// Retains are not counted, so each release is the last.
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  return end_primary_context(FAKE_CALL(cuDevicePrimaryCtxRelease_v2), device);
 }
 
 CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams* /*params*/, unsigned /*flags*/,
@@ -70,7 +84,23 @@ CUresult cuCtxCreate_v4(CUcontext* context, CUctxCreateParams* /*params*/, unsig
 }
 
 CUresult cuCtxDestroy(CUcontext context) {
-  return make_call(FAKE_CALL(cuCtxDestroy_v2), [&](const Call&) { return destroy(context); });
+  const cuCtxDestroy_v2_params params{context};
+  return make_call({.id = CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2, .params = &params},
+                   [&](const Call&) { return destroy(context); });
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return make_call(FAKE_CALL(cuCtxPushCurrent_v2), [&](const Call&) {
+    pushed_contexts.at(pushed_count++) = std::exchange(current_context(), context);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  return make_call(FAKE_CALL(cuCtxPopCurrent_v2), [&](const Call&) {
+    *context = std::exchange(current_context(), pushed_contexts.at(--pushed_count));
+    return CUDA_SUCCESS;
+  });
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) {

@@ -21,6 +21,7 @@ struct Behaviour {
   std::uint16_t registers = 16;
   int static_shared = 0;
   std::uint8_t cache_config = 0;
+  bool is_conditional = false;  ///< In the body of a graph's conditional node.
 };
 
 struct Launch {
@@ -107,7 +108,6 @@ struct CUmod_st {
 struct CUfunc_st {
   CUmodule module = nullptr;
   std::string name;
-  std::uint32_t index = 0;
 };
 
 struct CUgraph_st {

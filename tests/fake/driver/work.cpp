@@ -1,5 +1,6 @@
 // Launches, copies, memsets and graphs. No memory is touched.
 #include "tests/fake/driver/call.hpp"
+#include "tests/fake/driver/cubin.hpp"
 
 using namespace fake;
 
@@ -21,7 +22,7 @@ CUstream or_default(CUstream stream, const Call& call) {
 void execute(const Task& task, CUstream stream, const Call& call) {
   const auto work = std::make_shared<Work>();
   work->task = task;
-  work->correlation = call.correlation;
+  work->correlation = task.behaviour.is_conditional ? 0 : call.correlation;
   work->context_id = call.context->id;
   work->stream_id = stream->id;
   work->device = call.context->device;
@@ -43,17 +44,24 @@ CUresult issue(const Task& task, CUstream stream, const Call& call) {
   return CUDA_SUCCESS;
 }
 
+void load(CUmod_st& module, CUcontext context) {
+  if (module.loaded.exchange(true)) return;
+  const std::string cubin = module.image;  // It lasts only as long as the callback.
+  CUpti_ModuleResourceData data{1, cubin.size(), cubin.data()};
+  tell_tool(CUPTI_CBID_RESOURCE_MODULE_LOADED, context, &data);
+}
+
 CUresult launch(Call call, const Launch& shape, CUstream stream, const void* behaviour) {
+  const cuLaunchKernel_params plain{.f = shape.function};
+  const cuLaunchKernelEx_params extended{.f = shape.function};
+  call.params = &plain;
+  if (call.id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx) call.params = &extended;
   call.symbol = shape.function->name.c_str();
   return make_context_call(call, [&](const Call& made) {
     if (shape.warps() == 0 || shape.block[0] * shape.block[1] * shape.block[2] > 1024) {
       return CUDA_ERROR_INVALID_VALUE;
     }
-    if (CUmod_st& module = *shape.function->module; !module.loaded.exchange(true)) {
-      const std::string cubin = module.image;  // It lasts only as long as the callback.
-      CUpti_ModuleResourceData data{1, cubin.size(), cubin.data()};
-      tell_tool(CUPTI_CBID_RESOURCE_MODULE_LOADED, made.context, &data);
-    }
+    load(*shape.function->module, made.context);
     Task task{.launch = shape};
     if (behaviour != nullptr) task.behaviour = *static_cast<const Behaviour*>(behaviour);
     return issue(task, stream, made);
@@ -85,10 +93,19 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
 }
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
-  static std::atomic<std::uint32_t> next_index{0};
   return make_context_call(FAKE_CALL(cuModuleGetFunction), [&](const Call&) {
     *function = new_handle<CUfunc_st>();
-    **function = {module, name, next_index++};
+    **function = {module, name};
+    if ((*function)->name.starts_with("parent")) module->image = cubin_that_launches(name);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int /*threads*/,
+                                                     std::size_t /*shared*/) {
+  return make_context_call(FAKE_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor), [&](const Call& call) {
+    load(*function->module, call.context);
+    *blocks = 1;
     return CUDA_SUCCESS;
   });
 }

@@ -3,17 +3,16 @@
 #include <memory>
 #include <string>
 
-#include "shim/cupti/events.hpp"
+#include <vector>
 #include "shim/output/line_sink.hpp"
 #include "shim/output/run.hpp"
-#include "shim/trace/nvtx_ranges.hpp"
 
 namespace cuprofile {
 
-/// A file of the process's own, beside its first log. Lines wait until there is one.
-class HostFile {
+/// A side table of the process, beside its first log. Lines wait until there is one.
+class SideFile {
  public:
-  explicit HostFile(const SideTable& table)
+  explicit SideFile(const SideTable& table)
       : suffix_(table.suffix), header_(std::string(table.columns) + "\n") {}
 
   /// `log` is empty where the log is no file; the lines then have nowhere to go.
@@ -21,18 +20,16 @@ class HostFile {
   bool is_open() const { return sink_ != nullptr; }
 
   void append(std::string line);
+  void count_lost(std::uint64_t lines) { lost_ += lines; }
   void flush();
-  std::uint64_t lost() const { return lost_early_ + (sink_ ? sink_->lost().total() : 0); }
+  std::uint64_t lost() const { return lost_ + (sink_ ? sink_->lost().total() : 0); }
 
  private:
   std::string suffix_;
   std::string header_;
   std::unique_ptr<LineSink> sink_;
   std::vector<std::string> early_;
-  std::uint64_t lost_early_ = 0;
+  std::uint64_t lost_ = 0;
 };
-
-std::string format_line(const ApiRecord& call);
-std::string format_line(const RangeTotals& range);
 
 }  // namespace cuprofile

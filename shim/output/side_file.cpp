@@ -1,15 +1,14 @@
-#include "shim/output/host_files.hpp"
+#include "shim/output/side_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/format/escape.hpp"
 #include "common/support/text.hpp"
 #include "shim/output/file_sink.hpp"
 
 namespace cuprofile {
 
-void HostFile::open_beside(const std::string& log, const Run& run) {
+void SideFile::open_beside(const std::string& log, const Run& run) {
   const std::string path = log + suffix_;
   Descriptor file;
   if (!log.empty()) {
@@ -29,29 +28,19 @@ void HostFile::open_beside(const std::string& log, const Run& run) {
   for (const std::string& line : std::exchange(early_, {})) sink_->append(header_, line);
 }
 
-void HostFile::append(std::string line) {
+void SideFile::append(std::string line) {
   constexpr std::size_t most_early = 100'000;
   if (sink_) {
     sink_->append(header_, line);
   } else if (early_.size() < most_early) {
     early_.push_back(std::move(line));
   } else {
-    ++lost_early_;
+    ++lost_;
   }
 }
 
-void HostFile::flush() {
+void SideFile::flush() {
   if (sink_) sink_->flush(false);
-}
-
-std::string format_line(const ApiRecord& call) {
-  return concat(call.start_ns, ",", call.end_ns - call.start_ns, ",", call.thread, ",", call.name, "\n");
-}
-
-std::string format_line(const RangeTotals& range) {
-  return concat(range.start_ns, ",", range.end_ns - range.start_ns, ",", range.thread, ",", range.depth, ",",
-                range.rows, ",", range.gputime_ns, ",", range.slowed_rows, ",", range.slowed_gputime_ns, ",",
-                escape_cell(range.name), "\n");
 }
 
 }  // namespace cuprofile

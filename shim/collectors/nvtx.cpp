@@ -1,0 +1,36 @@
+#include "shim/collectors/nvtx.hpp"
+
+#include <algorithm>
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
+#include "shim/output/side_file.hpp"
+
+namespace cuprofile {
+
+void NvtxTable::add(const Activity& activity) {
+  if (!activity.work.call.ranges) return;
+  const std::uint64_t gputime_ns = std::max<std::uint64_t>(activity.row.end_ns - activity.row.start_ns, 1);
+  for (const std::shared_ptr<Range>& range : *activity.work.call.ranges) {
+    RangeTotals& totals = range->totals;
+    ++(activity.slowed ? totals.slowed_rows : totals.rows);
+    (activity.slowed ? totals.slowed_gputime_ns : totals.gputime_ns) += gputime_ns;
+  }
+}
+
+void NvtxTable::poll(const Pass& pass, SideFile* file) {
+  NvtxRanges& ranges = NvtxRanges::instance();
+  if (pass.is_last) pass.calls.release_ranges();
+  for (const RangeTotals& range : ranges.take_finished()) {
+    file->append(concat(range.start_ns, ",", range.end_ns - range.start_ns, ",", range.thread, ",",
+                        range.depth, ",", range.rows, ",", range.gputime_ns, ",", range.slowed_rows, ",",
+                        range.slowed_gputime_ns, ",", escape_cell(range.name), "\n"));
+  }
+  file->count_lost(ranges.take_dropped());
+  if (!pass.is_last || ranges.has_seen_ranges()) return;
+  messages_.say(
+      "no NVTX range reached cuprofile; if the program has some, set NVTX_INJECTION64_PATH to the shim "
+      "too, as 'cuprofile env' does",
+      settings_.speaks_for_the_job());
+}
+
+}  // namespace cuprofile

@@ -1,0 +1,107 @@
+#include "shim/counting/counting_policy.hpp"
+
+#include "common/format/escape.hpp"
+#include "common/support/text.hpp"
+#include "shim/counting/selection.hpp"
+
+namespace cuprofile {
+namespace {
+
+bool is_first_time(std::atomic<bool>& said) {
+  return !said.load(std::memory_order_relaxed) && !said.exchange(true);
+}
+
+}  // namespace
+
+CountingPolicy::CountingPolicy(const Settings& settings, Messages& messages, Time start)
+    : settings_(settings),
+      messages_(messages),
+      start_(start),
+      sampler_(settings.config.counter_sample, settings.config.counter_budget_percent, start),
+      memory_(settings.config.counter_memory, settings.config.counter_budget_percent.has_value()) {}
+
+LaunchSite& CountingPolicy::site(const Kernel& kernel, const Context& context) {
+  const std::lock_guard lock(mutex_);
+  std::map<const Kernel*, LaunchSite>& of_context = sites_[&context];
+  if (const auto known = of_context.find(&kernel); known != of_context.end()) return known->second;
+  const Selection selection = select_kernel(kernel.name, settings_.config);
+  LaunchSite& site = of_context[&kernel];
+  site.kernel = &kernel;
+  site.ruled_out = selection.excluded;
+  site.may_wait = selection.communicates;
+  site.needs_trial = settings_.config.counter_safe;
+  sampler_.add(site.sampling);
+  return site;
+}
+
+void CountingPolicy::context_ended(const Context& context) {
+  const std::lock_guard lock(mutex_);
+  for (auto& [kernel, site] : sites_[&context]) sampler_.remove(site.sampling);
+}
+
+std::optional<Uncounted> CountingPolicy::claim(LaunchSite& site, const Situation& situation) {
+  if (const std::optional<Uncounted> reason = obstacle(site, situation)) return reason;
+  if (!sampler_.claim(site.sampling)) return Uncounted::sampling;
+  const std::optional<Uncounted> reason = lacks_memory(site, situation);
+  if (reason) LaunchSampler::give_back(site.sampling);
+  return reason;
+}
+
+std::optional<Uncounted> CountingPolicy::confirm(LaunchSite& site, const Situation& situation) {
+  if (const std::optional<Uncounted> reason = obstacle(site, situation)) return reason;
+  if (!sampler_.fits_budget(site.sampling)) return Uncounted::sampling;
+  return lacks_memory(site, situation);
+}
+
+void CountingPolicy::trial_ended(LaunchSite& site, bool finished) {
+  site.needs_trial = false;
+  if (finished) return;
+  site.ruled_out = Uncounted::may_wait;
+  site.may_wait = true;
+  messages_.say(concat("countersafe leaves the kernel ", printable(demangle(site.kernel->name), 300),
+                       " uncounted: it did not finish while the host and later launches were held"),
+                false);
+}
+
+void CountingPolicy::capture_ends() {
+  // The capture may have begun before the shim was there to see it.
+  for (int captures = captures_; captures > 0 && !captures_.compare_exchange_weak(captures, captures - 1);) {
+  }
+}
+
+std::optional<Uncounted> CountingPolicy::obstacle(const LaunchSite& site, const Situation& situation) {
+  if (const std::optional<Uncounted> reason = site.ruled_out) return reason;
+  if (!situation.can_count) return Uncounted::error;
+  if (!situation.gives_row) return Uncounted::filtered;
+  // What it launches would be counted into it.
+  if (site.kernel->launches_kernels) return Uncounted::device_launch;
+  if (patches_are_stale_ && situation.instruments) {
+    if (is_first_time(staleness_said_)) {
+      messages_.say(
+          "counting ends here and timings go on: a context that had counted kernels was destroyed while it "
+          "was "
+          "busy, and after that CUPTI's instrumentation would crash the job");
+    }
+    return Uncounted::error;
+  }
+  if (closed_) return Uncounted::not_alone;
+  if (is_capturing()) return Uncounted::capture;
+  return std::nullopt;
+}
+
+std::optional<Uncounted> CountingPolicy::lacks_memory(const LaunchSite& site, const Situation& situation) {
+  if (!situation.instruments || memory_.allows(site.memory, situation.switches, Clock::now() - start_))
+    return std::nullopt;
+  if (settings_.config.counter_budget_percent) return Uncounted::sampling;
+  if (is_first_time(memory_said_)) {
+    messages_.say(
+        "kernels that have been counted are counted no more, as CUPTI keeps some device memory at each "
+        "switch "
+        "between counted and uncounted launches; 'counterbudget 2' makes the allowance last, and "
+        "'countermemory 1G' raises it",
+        settings_.speaks_for_counting());
+  }
+  return Uncounted::memory;
+}
+
+}  // namespace cuprofile

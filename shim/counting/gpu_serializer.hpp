@@ -1,0 +1,116 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include "shim/counting/counting_mode.hpp"
+#include "shim/counting/drain_refunds.hpp"
+#include "shim/counting/launch_guard.hpp"
+#include "shim/trace/call.hpp"
+
+namespace cuprofile {
+
+/// Runs a counted launch alone on one GPU. From before it waits for the GPU to drain until tracing has
+/// resumed, the GPU is *diverted*: all its launches and copies then take its mutex. Otherwise they never come
+/// here.
+///
+/// Lock order: the GPU's mutex, a bar on driver calls, the flush lock.
+class GpuSerializer {
+ public:
+  /// What all GPUs share.
+  struct Shared {
+    const Config& config;
+    const Cupti& cupti;
+    Tracer& tracer;
+    ActiveCalls& calls;
+    FlushLock& flush_lock;
+    CountingPolicy& policy;
+    DrainRefunds& refunds;
+    Messages& messages;
+    const std::atomic<std::uint64_t>& progress;  ///< It grows while the GPUs finish work.
+    const bool copies_disturb;
+    std::atomic<int> diverted_gpus{0};
+  };
+
+  /// The counted kernel that has not been seen to finish, if there is one.
+  struct Running {
+    const Kernel* kernel;
+    Time since;
+  };
+
+  GpuSerializer(Shared& shared, unsigned index)
+      : shared_(shared), index_(index), mode_(shared.tracer, shared.flush_lock, shared.messages) {}
+
+  unsigned index() const { return index_; }
+  bool is_diverted() const { return diverted_; }
+  Running running() const { return {running_, running_since_}; }
+
+  /// At a context's first work: the plan that its GPU allows. It can take a second.
+  CounterPlan prepare(ContextCounters& counters);
+
+  /// Counts the launch, or makes it `countersafe`'s trial. If it can do neither, the launch passes.
+  LaunchGuard count(Call& call, FunctionHandle function, ContextCounters& counters, LaunchSite& site);
+  /// When such a launch returns.
+  void leave(Call& call, LaunchGuard& guard, bool succeeded);
+
+  /// For an uncounted launch: waits for the counted kernel, and resumes tracing. The call goes in flight
+  /// under the lock.
+  FairMutex::Lock let_launch_pass(Call& call);
+  /// Null if the counted kernel seems to be waiting, perhaps for this copy.
+  FairMutex::Lock let_copy_pass(Call& call);
+
+  /// For a call that may end this context.
+  LaunchGuard prepare_end(Call& call, ContextCounters& counters);
+  /// From inside that call. `guard` is that of the thread's call, whatever it is.
+  void context_ending(ContextCounters& counters, const LaunchGuard& guard);
+
+  /// Reads a long kernel's counts if it has finished. It does not wait.
+  void poll();
+
+  /// At exit. True once nothing is being counted.
+  bool close();
+
+ private:
+  using Timeout = std::optional<Duration>;
+
+  struct Launch {
+    ContextCounters* counters = nullptr;
+    LaunchSite* site = nullptr;
+    std::shared_ptr<Counts> counts;  ///< Null in a trial.
+    Time began;
+  };
+
+  FairMutex::Lock lock_unless_stuck();
+  void set_diverted(bool diverted);
+  Exclusion try_to_exclude(ActiveCalls::Kinds kinds, Duration timeout);
+  Exclusion exclude();
+
+  std::optional<Uncounted> drain(Call& call, ContextCounters& counters, Duration timeout);
+  std::optional<Uncounted> begin(Call& call, FunctionHandle function, ContextCounters& counters,
+                                 LaunchSite& site, LaunchGuard& guard);
+  void end_trial(Call& call, LaunchGuard& guard, bool succeeded);
+  bool finish_launch(Timeout timeout);
+  void read_counts();
+  void end_launch(Counts::State state);
+  bool resume_tracing(Timeout timeout);
+  void switch_to_tracing();
+  void give_up(ContextCounters& counters, const GpuError& error);
+
+  Duration time_not_charged(Time since);
+  void charge(Call& call, Time since, LaunchSite* site = nullptr);
+
+  Shared& shared_;
+  const unsigned index_;
+  std::atomic<bool> diverted_{false};
+  std::atomic<bool> copy_overlapped_{false};
+  std::atomic<const Kernel*> running_{nullptr};
+  std::atomic<Time> running_since_{};
+
+  FairMutex mutex_;
+  CountingMode mode_;
+  Launch launch_;
+  const ContextCounters* drained_ = nullptr;  ///< This context is known to have no work.
+  LaunchSite* last_counted_ = nullptr;
+  Time charged_until_;
+};
+
+}  // namespace cuprofile

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common/support/clock.hpp"
+
+namespace cuprofile {
+
+/// The waits that last for seconds. docs/architecture.md says what follows when each runs out.
+struct TimeLimits {
+  Duration drain = 2s;               ///< For a context's earlier work, while none of it finishes.
+  Duration trial = 2s;               ///< For a kernel that `countersafe` tries.
+  Duration barred_call = 2s;         ///< Of a driver call, for a counted launch or a flush.
+  Duration deadlock_suspected = 5s;  ///< Until stderr names what has not come back.
+  Duration silence = 2s;             ///< Until launches without records mean that CUPTI has stopped.
+  Duration held_buffers = 2s;        ///< Until a running kernel's record is given up, for those behind it.
+  Duration kernels_at_exit = 5s;
+  Duration threads_at_exit = 5s;
+  Duration writer_at_exit = 3s;
+};
+
+/// Tests shorten them all with `CUPROFILE_TEST_TIME_SCALE`, a factor below 1.
+const TimeLimits& time_limits();
+
+}  // namespace cuprofile
