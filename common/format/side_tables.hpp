@@ -33,8 +33,15 @@ inline constexpr SideTable api_calls_table{".api.csv", "start,duration,thread,na
 inline constexpr SideTable nvtx_ranges_table{
     ".nvtx.csv", "start,duration,thread,depth,rows,gputime,slowedrows,slowedgputime,name",
     SideTable::Scope::process, "lost_nvtx_ranges", "NVTX ranges"};
+inline constexpr SideTable mpi_calls_table{".mpi.csv", "start,duration,thread,name",
+                                           SideTable::Scope::process, "lost_mpi_calls", "MPI calls"};
 
-inline constexpr std::array side_tables{&source_lines_table, &api_calls_table, &nvtx_ranges_table};
+inline constexpr std::array side_tables{
+    &source_lines_table,
+    &api_calls_table,
+    &nvtx_ranges_table,
+    &mpi_calls_table,
+};
 
 /// Those of the notes and of every side table.
 inline std::vector<std::string_view> suffixes_beside_a_log() {
