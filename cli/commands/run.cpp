@@ -71,6 +71,7 @@ void add_log_options(CLI::App& command, RunOptions& options) {
   config.value("--columns", "LIST", "", "More columns, such as gridsize3d,regperthread");
   config.flag("--strict", "strict", "Only the old profiler's columns");
   config.flag("--no-rank-suffix", "ranksuffix 0", "Add no .rank<N> to the name");
+  config.flag("--no-context-suffix", "contextsuffix 0", "Let a context go on in the log of an ended one");
   config.value("--max-log-size", "SIZE", "maxlogsize", "Stop a log at this size, such as 10G, or off");
   config.value("--ranks", "LIST", "ranks", "Profile only these ranks, such as 0,4-7");
   config.value("--devices", "LIST", "devices", "Profile only these devices", device_list);

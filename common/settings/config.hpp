@@ -49,6 +49,7 @@ struct Config {
   std::optional<bool> strict;
   bool enable_on_start = true;
   bool rank_suffix = true;
+  bool context_suffix = true;
   std::optional<std::uint64_t> max_log_size = std::uint64_t{2} << 30;
   std::optional<NumberSet> ranks;
   std::optional<NumberSet> devices;

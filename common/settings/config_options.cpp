@@ -77,6 +77,7 @@ constexpr ConfigOption option_table[] = {
     {"localblocksize", Argument::none, accept},
     {"strict", Argument::optional_switch, set_switch<&Config::strict>},
     {"ranksuffix", Argument::rest_of_line, set_switch<&Config::rank_suffix>},
+    {"contextsuffix", Argument::rest_of_line, set_switch<&Config::context_suffix>},
     {"maxlogsize", Argument::rest_of_line, set_size_limit<&Config::max_log_size>},
     {"ranks", Argument::rest_of_line, set_numbers<&Config::ranks>},
     {"devices", Argument::rest_of_line, set_numbers<&Config::devices>},

@@ -70,7 +70,7 @@ const Measurement* ContextLog::measurement_of(const Work& work, Uncounted& reaso
   const Call* call = work.has_call() ? &work.call : nullptr;
   reason = work.record.in_graph ? Uncounted::graph : call != nullptr ? call->uncounted : Uncounted::error;
   // A launch into another context's stream was not in the context that counted.
-  if (call == nullptr || !call->counts || call->context != &context_) return nullptr;
+  if (call == nullptr || !call->counts || call->context->id != work.record.context_id) return nullptr;
   if (call->counts->state == Counts::State::disturbed) reason = Uncounted::not_alone;
   // A log that a copy from another context opened has its columns from before the GPU was asked.
   if (!plan_is_contexts_) plan_is_contexts_ = context_.plan.names() == plan_.names();
@@ -135,12 +135,13 @@ void ContextLog::account_for(const Work& work, const Row& row, const Measurement
 
 void ContextLog::flush(bool last) {
   sink_->flush(last);
-  if (sink_->cut_off()) context_.takes_rows = false;
+  if (sink_->cut_off()) context().takes_rows = false;
 }
 
 Tally<Lost> ContextLog::lost() const {
   Tally<Lost> lost = lost_;
-  lost[Lost::queue_full] += context_.records_not_queued.kernels + context_.records_not_queued.others;
+  for (const Context* context : contexts_)
+    lost[Lost::queue_full] += context->records_not_queued.kernels + context->records_not_queued.others;
   if (notes_file_) lost += sink_->lost();
   return lost;
 }

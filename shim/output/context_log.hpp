@@ -32,7 +32,11 @@ class ContextLog {
   Tally<Lost> lost() const;
   bool has_notes() const { return notes_file_ && notes_file_->is_current(); }
 
-  Context& context() const { return context_; }
+  /// Takes the work of `next` too, whose plan must be the same. Collectors see it as the first context's.
+  void go_on_with(Context& next) { contexts_.push_back(&next); }
+  const std::vector<Context*>& contexts() const { return contexts_; }
+  Context& context() const { return *contexts_.back(); }
+  const CounterPlan& plan() const { return plan_; }
   const std::string& path() const { return path_; }
   const LineSink& sink() const { return *sink_; }
 
@@ -45,6 +49,7 @@ class ContextLog {
 
   const Run& run_;
   Context& context_;
+  std::vector<Context*> contexts_{&context_};
   const CounterPlan plan_;
   std::shared_ptr<LineSink> sink_;
   std::string path_;

@@ -42,15 +42,37 @@ ContextLog* LogFiles::log_for(const Record& record) {
   Context& context = contexts_.of(record);
   if (!context.profiled) return nullptr;
   open_due(false);
-  const auto found = std::find_if(logs_.begin(), logs_.end(),
-                                  [&context](const auto& log) { return &log->context() == &context; });
+  const auto found = std::find_if(logs_.begin(), logs_.end(), [&context](const auto& log) {
+    return is_among(&context, log->contexts());
+  });
   return last_used_ = found != logs_.end() ? found->get() : &open(context);
+}
+
+Context& LogFiles::context_of(const Record& record) {
+  const bool is_last_used = last_used_ != nullptr && last_used_->context().id == record.context_id;
+  return is_last_used ? last_used_->context() : contexts_.of(record);
+}
+
+ContextLog* LogFiles::predecessor_of(const Context& context, const CounterPlan& plan) const {
+  if (run_.settings.log_name.names_contexts()) return nullptr;
+  for (const auto& log : logs_) {
+    const Context& last = log->context();
+    if (last.destroyed && last.device.index == context.device.index && log->plan().names() == plan.names())
+      return log.get();
+  }
+  return nullptr;
 }
 
 ContextLog& LogFiles::open(Context& context) {
   std::erase(without_log_, &context);
   const Settings& settings = run_.settings;
   CounterPlan plan = context.working ? context.plan : plan_counters(settings.config);
+  ContextLog* predecessor = predecessor_of(context, plan);
+  if (predecessor != nullptr && !settings.config.context_suffix) {
+    predecessor->go_on_with(context);
+    destroyed_since_.erase(predecessor);
+    return *predecessor;
+  }
   LogPath wanted = settings.log_name.path(context.number, logs_.empty());
   wanted.stem = run_.absolute(wanted.stem);
 
@@ -62,6 +84,12 @@ ContextLog& LogFiles::open(Context& context) {
       claim = claim_log(wanted, run_.facts.owner);
       if (claim.is_stderr) run_.messages.keep_off_stderr();
       if (claim.explanation) run_.messages.say(*claim.explanation);
+      if (predecessor != nullptr && !std::exchange(told_of_contexts_, true)) {
+        run_.messages.say(
+            concat("the context of ", predecessor->path(), " has ended, and the work goes on in ", claim.path,
+                   "; the config line 'contextsuffix 0' keeps both in one log"),
+            settings.speaks_for_the_job());
+      }
       sink = std::make_shared<FileSink>(claim.path, std::move(claim.file), settings.config.max_log_size,
                                         run_.messages);
     }
@@ -88,11 +116,11 @@ void LogFiles::close_surplus(Time now) {
   for (std::size_t i = 1; i < logs_.size() && logs_.size() > most_open_logs; ++i) {
     ContextLog& log = *logs_[i];
     if (!log.context().destroyed || log.path().empty()) continue;
-    if (now - destroyed_since_.try_emplace(&log.context(), now).first->second < records_end_after) continue;
+    if (now - destroyed_since_.try_emplace(&log, now).first->second < records_end_after) continue;
     log.flush(true);
     log.update_notes(now, true);
     rows_of_closed_ += log.sink().rows();
-    destroyed_since_.erase(&log.context());
+    destroyed_since_.erase(&log);
     last_used_ = nullptr;
     logs_.erase(logs_.begin() + static_cast<std::ptrdiff_t>(i--));
   }

@@ -19,6 +19,7 @@ class LogFiles {
 
   /// Null if the context is not profiled.
   ContextLog* log_for(const Record& record);
+  Context& context_of(const Record& record);
 
   /// In the order in which they were opened.
   const std::vector<std::unique_ptr<ContextLog>>& logs() const { return logs_; }
@@ -34,6 +35,8 @@ class LogFiles {
 
  private:
   ContextLog& open(Context& context);
+  /// The log of an ended context that this one could go on in.
+  ContextLog* predecessor_of(const Context& context, const CounterPlan& plan) const;
   std::shared_ptr<LineSink> stream_at(const std::string& path);
 
   const Run& run_;
@@ -43,9 +46,10 @@ class LogFiles {
   std::vector<Context*> without_log_;
   std::size_t contexts_seen_ = 0;
   ContextLog* last_used_ = nullptr;
-  std::map<const Context*, Time> destroyed_since_;
+  std::map<const ContextLog*, Time> destroyed_since_;
   std::uint64_t rows_of_closed_ = 0;
   bool has_failed_ = false;
+  bool told_of_contexts_ = false;
 };
 
 }  // namespace cuprofile

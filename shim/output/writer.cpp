@@ -38,8 +38,10 @@ void Writer::finish(const CutOff& cut_off) {
   const Time now = Clock::now();
   take_in({now, unix_ns(), true, joiner_.calls()});
   look_for_silence(cut_off, now, true);
-  for (const auto& log : logs_.logs())
-    log->count_lost(Lost::no_record, pending_.write_off(log->context(), cut_off || silence_));
+  for (const auto& log : logs_.logs()) {
+    for (Context* context : log->contexts())
+      log->count_lost(Lost::no_record, pending_.write_off(*context, cut_off || silence_));
+  }
 
   // A loss that has had its message already is not said again, unless no notes can hold its count.
   Tally<Lost> lost;
@@ -69,7 +71,8 @@ void Writer::take_in(const Collector::Pass& pass) {
                  for (const Work& work : works) {
                    ContextLog* log = logs_.log_for(work.record);
                    if (log == nullptr) continue;
-                   if (!work.has_call()) pending_.add_record_without_call(log->context(), work.record);
+                   if (!work.has_call())
+                     pending_.add_record_without_call(logs_.context_of(work.record), work.record);
                    newest_call_with_record_ = std::max(newest_call_with_record_, work.call.start);
                    log->write(work);
                  }

@@ -28,6 +28,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--csv"}, "profilelogformat CSV"},
       {{"--profile-from-start", "off"}, "enableonstart 0"},
       {{"--strict", "--no-rank-suffix"}, "strict;ranksuffix 0"},
+      {{"--no-context-suffix"}, "contextsuffix 0"},
       {{"--max-log-size", "off"}, "maxlogsize off"},
       {{"--ranks", "0,4-7", "--devices", "0,1"}, "ranks 0,4-7;devices 0,1"},
       {{"--devices", "all"}, ""},

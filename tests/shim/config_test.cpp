@@ -29,7 +29,7 @@ TEST_CASE("a rejected entry gives the old warning, one message and no column") {
 
 TEST_CASE("a rejected entry is said once for the job, and stands in every log") {
   Job job("nonsense");
-  CHECK(job.as_rank(0).run("launch k; reset; launch k").size() == 1);
+  CHECK(job.as_rank(0).run("launch k; create; launch k").size() == 1);
   CHECK(job.as_rank(1).run("launch k") == Strings{});
   CHECK(job.logs().size() == 3);
   for (const std::string& name : job.logs()) {

@@ -82,6 +82,27 @@ TEST_CASE("launch, reset, launch gives both contexts' logs, with counters") {
   for (const std::string& name : job.logs()) CHECK(job.log(name).notes["ended_in_order"] == "true");
 }
 
+TEST_CASE("stderr says where the work went once a context has ended") {
+  const Job job;
+  CHECK(said_once(job.run("launch trial; reset; launch work"),
+                  "goes on in " + job.path("app.ctx1.csv").string()));
+}
+
+TEST_CASE("with contextsuffix 0 a context goes on in the log of an ended one on its device") {
+  Job job("contextsuffix 0;gld_incoherent;sourcelines");
+  job.set("FAKE_DEVICES", "2");
+  job.run(
+      "repeat 3 { launch strided lineinfo; reset }; device 1; launch other; device 0; launch last; create; "
+      "launch beside");
+  CHECK(job.logs() == Strings{"app.csv", "app.ctx3.csv", "app.ctx5.csv"});
+  CHECK(job.log().column("gld_incoherent") == Strings{"229376", "229376", "229376", "0"});
+  CHECK(job.log().notes["rows"] == "4");
+  CHECK(job.log().notes.total("lost") == 0);
+  CHECK(has(read_file(job.path("app.csv.lines.csv")), ",688128"));
+  CHECK(logs_of(Job("contextsuffix 0").as_rank(0), "%r_%d", "launch a; reset; launch b") ==
+        Strings{"0_0", "0_1"});
+}
+
 TEST_CASE("counting outlives a context that ends between counted launches") {
   Job job("gld_incoherent;countersample 3");
   job.run("repeat 2 { launch strided n=2; reset }");
@@ -93,7 +114,7 @@ TEST_CASE(
     "counting ends, and the job goes on, after a context has ended with its instrumented code left over") {
   Job job("gld_incoherent;skipkernels long");
   const Strings said = job.run("launch strided; launch long us=2500000; reset; launch strided");
-  CHECK(has(said.back(), "a context that had counted kernels was destroyed while it was busy"));
+  CHECK(said_once(said, "a context that had counted kernels was destroyed while it was busy"));
   CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{""});
   CHECK(job.log("app.ctx1.csv").notes.number("uncounted.error") == 1);
 }
@@ -117,7 +138,7 @@ TEST_CASE("many contexts, one after the other, use up neither descriptors nor th
   CHECK(job.await_rows(1, "app.ctx99.csv"));
   CHECK(eventually([&] { return entries("fd") < 50 && entries("task") < 20; }));
   job.touch("go");
-  CHECK(finish(*process).err == "");
+  CHECK(lines_of(finish(*process).err).size() == 1);
   CHECK(job.logs().size() == 100);
 }
 
