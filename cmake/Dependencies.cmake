@@ -17,6 +17,17 @@ if(CUPROFILE_TESTS)
   cuprofile_require(doctest doctest-dev doctest)
 endif()
 
+# The shim loads with glibc alone, so it takes its zlib along.
+cmake_path(GET ZLIB_INCLUDE_DIR PARENT_PATH zlib_prefix)
+find_library(CUPROFILE_STATIC_ZLIB libz.a HINTS ${zlib_prefix}/lib)
+if(NOT CUPROFILE_STATIC_ZLIB)
+  message(FATAL_ERROR "libz.a was not found. Install zlib1g-dev (Debian, Ubuntu), zlib-static (RHEL) or zlib "
+    "(conda-forge), or name it in CUPROFILE_STATIC_ZLIB.")
+endif()
+add_library(cuprofile_static_zlib STATIC IMPORTED)
+set_target_properties(cuprofile_static_zlib PROPERTIES
+  IMPORTED_LOCATION ${CUPROFILE_STATIC_ZLIB} INTERFACE_INCLUDE_DIRECTORIES ${ZLIB_INCLUDE_DIR})
+
 # Debian 12 names the target without its namespace.
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)

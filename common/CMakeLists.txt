@@ -29,6 +29,8 @@ cuprofile_add_part(common
   format/escape.cpp
   format/notes.cpp
   format/row_format.cpp
+  runs/identity.cpp
+  runs/run_rule.cpp
   settings/config.cpp
   settings/config_options.cpp
   settings/config_text.cpp

@@ -33,6 +33,7 @@ cuprofile_add_part(session
   output/context_log.cpp
   output/earlier_log.cpp
   output/file_sink.cpp
+  output/gzip_member.cpp
   output/log_files.cpp
   output/notes_file.cpp
   output/ownership.cpp
@@ -58,6 +59,7 @@ cuprofile_add_part(session
   trace/record_queue.cpp
 )
 target_link_libraries(cuprofile_session PUBLIC cuprofile_nvidia Threads::Threads PRIVATE cuprofile_cuda_headers)
+target_link_libraries(cuprofile_session PRIVATE cuprofile_static_zlib)
 
 add_library(cuprofile_shim MODULE entry/exports.cpp entry/lifetime.cpp)
 target_link_libraries(cuprofile_shim PRIVATE cuprofile_session)

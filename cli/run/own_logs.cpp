@@ -13,6 +13,7 @@ namespace fs = std::filesystem;
 
 /// A wildcard for the notes of every log that the pattern can give. Suffixes go before the last extension.
 std::string notes_wildcard(std::string_view pattern, std::optional<unsigned> rank) {
+  if (pattern.ends_with(".gz")) pattern.remove_suffix(3);
   const std::size_t dot = pattern.rfind('.');
   if (dot != std::string_view::npos && dot > pattern.rfind('/') + 1) pattern = pattern.substr(0, dot);
   std::string wildcard;

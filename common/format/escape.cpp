@@ -43,11 +43,13 @@ std::string escape_cell(std::string_view text) {
 std::string escape_method(std::string_view name) {
   if (name.empty()) return "(unnamed)";
   std::string cell;
-  if (name[0] == '#' || name.starts_with("NV_") || name == "method") {
+  // It would pass for a header line, or in a spreadsheet for a formula.
+  if (std::string_view("#=+-@").find(name[0]) != std::string_view::npos || name.starts_with("NV_") ||
+      name == "method") {
     append_hex(cell, "%", static_cast<unsigned char>(name[0]), 2);
     name.remove_prefix(1);
   }
-  append_escaped(cell, name, "%,\" []");
+  append_escaped(cell, name, "%,;\" []");
   return cell;
 }
 

@@ -60,6 +60,11 @@ std::string describe(const Tally<Reason>& tally) {
   return join(entries, ", ");
 }
 
+/// Empty for `null`.
+std::string between_quotes(std::string_view scalar) {
+  return std::string(scalar.size() >= 2 && scalar[0] == '"' ? scalar.substr(1, scalar.size() - 2) : "");
+}
+
 std::string two_digits(long number) { return concat(number < 10 ? "0" : "", number); }
 
 }  // namespace
@@ -72,6 +77,8 @@ std::string format_notes(const Notes& notes) {
   };
   line("format", notes_format);
   line("run_id", yaml_quote(process.owner.run_id));
+  line("program_id", yaml_quote(process.owner.program_id));
+  line("job_id", yaml_quote(process.owner.job_id));
   line("job", or_null(process.owner.job));
   line("restart", process.owner.restart);
   line("started", yaml_quote(format_time(process.started_ns)));
@@ -130,6 +137,12 @@ std::string format_percent(double percent) {
   return concat(hundredths / 100, ".", two_digits(hundredths % 100));
 }
 
+Owner as_noted(Owner owner) {
+  for (std::string* text : {&owner.run_id, &owner.job, &owner.host, &owner.program_id, &owner.job_id})
+    *text = between_quotes(yaml_quote(*text));
+  return owner;
+}
+
 std::optional<EarlierOwner> read_earlier_owner(std::string_view notes) {
   std::map<std::string_view, std::string_view> values;
   for (const std::string_view line : split(notes, "\n")) {
@@ -139,9 +152,10 @@ std::optional<EarlierOwner> read_earlier_owner(std::string_view notes) {
   const std::optional<long> pid = parse_number<long>(values["pid"]);
   const std::optional<std::uint64_t> updated_ns = parse_number<std::uint64_t>(values["updated_ns"]);
   if (!pid || !updated_ns || values["run_id"].empty() || values["host"].empty()) return std::nullopt;
-  return EarlierOwner{{std::string(values["run_id"]), std::string(values["job"]),
-                       parse_number<unsigned>(values["restart"]).value_or(0), std::string(values["host"]),
-                       *pid, parse_number<std::uint64_t>(values["pid_started"]).value_or(0)},
+  return EarlierOwner{{between_quotes(values["run_id"]), between_quotes(values["job"]),
+                       parse_number<unsigned>(values["restart"]).value_or(0), between_quotes(values["host"]),
+                       *pid, parse_number<std::uint64_t>(values["pid_started"]).value_or(0),
+                       between_quotes(values["program_id"]), between_quotes(values["job_id"])},
                       *updated_ns,
                       values["ended_in_order"] == "true"};
 }

@@ -22,6 +22,8 @@ struct Owner {
   std::string host;
   long pid = 0;
   std::uint64_t pid_started = 0;
+  std::string program_id;  ///< Shared by a process, its forks and its pool's workers.
+  std::string job_id;      ///< The batch job with its array; outside one, the launch or the program.
 };
 
 /// What is the same in all notes of a process.
@@ -89,12 +91,15 @@ std::string format_time(std::uint64_t unix_ns);
 /// With two decimals, whatever the locale.
 std::string format_percent(double percent);
 
-/// What earlier notes say of their writer. Its texts are as `yaml_quote` gives them.
+/// What earlier notes say of their writer. Its texts keep their escapes, as those of `as_noted` do.
 struct EarlierOwner {
-  Owner quoted;
+  Owner noted;
   std::uint64_t updated_ns = 0;
   bool ended_in_order = false;
 };
+
+/// What `read_earlier_owner` would find in this owner's notes.
+Owner as_noted(Owner owner);
 
 /// Nothing if the text is not a notes file.
 std::optional<EarlierOwner> read_earlier_owner(std::string_view notes);

@@ -1,8 +1,5 @@
 #include "common/settings/launcher.hpp"
 
-#include <unistd.h>
-
-#include "common/support/process.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile {
@@ -48,9 +45,11 @@ std::optional<unsigned> first_number(std::string_view names, const Environment& 
 }
 
 /// `RANK` is a common word, and Slurm sets `SLURM_PROCID` in batch scripts and interactive shells too.
+/// Where Slurm's default is PMIx, Hydra's ranks inherit the `PMIX_RANK` of the step that started them.
 bool is_believable(const LauncherKind& kind, const Environment& environment) {
   const std::string_view name = kind.name;
   if (name == "torchrun") return values_of("LOCAL_RANK WORLD_SIZE", environment).size() == 2;
+  if (name == "PMIx") return values_of("PMI_RANK PMI_SIZE", environment).size() < 2;
   if (name == "Slurm")
     return !environment("SLURM_STEP_ID").empty() && first_number(slurm_tasks, environment) > 1U;
   return true;
@@ -68,28 +67,6 @@ std::string step_of(const LauncherKind& kind, const Environment& environment) {
   return parts.empty() ? "" : digest(join(parts, " "));
 }
 
-bool is_pool_worker(const ProcessInfo& process) {
-  if (process.forked_without_exec) return true;
-  const std::vector<std::string> command = command_line(process.pid);
-  return std::any_of(command.begin(), command.end(), [](const std::string& argument) {
-    return argument.starts_with("from multiprocessing.") || argument == "--multiprocessing-fork";
-  });
-}
-
-/// Goes up from `process` for as long as `belongs(process, parent)` holds.
-template <class Belongs>
-ProcessInfo climb(ProcessInfo process, Belongs belongs) {
-  while (const std::optional<ProcessInfo> parent = inspect_process(process.parent)) {
-    if (!belongs(process, *parent)) break;
-    process = *parent;
-  }
-  return process;
-}
-
-std::string name_of(const ProcessInfo& process) {
-  return concat("host:", host_name(), ":", process.pid, ":", process.started);
-}
-
 }  // namespace
 
 Launcher detect_launcher(const Environment& environment) {
@@ -97,6 +74,10 @@ Launcher detect_launcher(const Environment& environment) {
   const std::vector<std::string> jobs =
       values_of("SLURM_JOB_ID SLURM_JOBID PBS_JOBID LSB_JOBID FLUX_JOB_ID COBALT_JOBID JOB_ID", environment);
   if (!jobs.empty()) launcher.job = jobs[0];
+  const std::vector<std::string> arrays = values_of("SLURM_ARRAY_JOB_ID PBS_ARRAY_ID", environment);
+  // Torque has no variable for it, and calls its tasks "12[3].server".
+  const std::string& array = arrays.empty() ? launcher.job : arrays[0];
+  launcher.whole_job = array.substr(0, array.find('['));
   launcher.restart = first_number("SLURM_RESTART_COUNT", environment).value_or(0);
   for (const LauncherKind& kind : launcher_kinds) {
     const std::optional<unsigned> rank = first_number(kind.rank, environment);
@@ -109,35 +90,6 @@ Launcher detect_launcher(const Environment& environment) {
     break;
   }
   return launcher;
-}
-
-std::string identify_run(const Launcher& launcher, const Environment& environment) {
-  const auto run_of_step = [&](const std::string& step) {
-    return concat("job:", launcher.job, ":", step, ":", launcher.restart);
-  };
-  if (!launcher.step.empty()) return run_of_step(launcher.step);
-
-  ProcessInfo root = inspect_process(getpid()).value_or(ProcessInfo{.pid = getpid()});
-  root = climb(root, [](const ProcessInfo& process, const ProcessInfo&) { return is_pool_worker(process); });
-  if (!launcher.rank) return name_of(root);
-
-  // Slurm numbers its batch and interactive steps from the top, and many launches can share one of those.
-  const std::string slurm_step = environment("SLURM_STEP_ID");
-  const bool agent_restarts = !environment("TORCHELASTIC_RESTART_COUNT").empty();
-  const bool own_step =
-      launcher.name == "Slurm" || (parse_number<std::int32_t>(slurm_step) && !agent_restarts);
-
-  // This launcher names no launch, so its process on this host stands for it, or else the rank's first
-  // process.
-  const std::string assignment = concat(launcher.rank_variable, "=", environment(launcher.rank_variable));
-  root = climb(root, [&](const ProcessInfo&, const ProcessInfo& parent) {
-    return started_with(parent.pid, assignment);
-  });
-  const std::optional<ProcessInfo> starter = inspect_process(root.parent);
-  if (starter && (agent_restarts || starter->name.starts_with("hydra"))) {
-    return concat(name_of(*starter), ":", environment("TORCHELASTIC_RESTART_COUNT"));
-  }
-  return own_step ? run_of_step(slurm_step) : name_of(root);
 }
 
 }  // namespace cuprofile

@@ -13,15 +13,13 @@ struct Launcher {
   std::optional<unsigned> rank;
   std::optional<unsigned> world_size;
   std::string rank_variable;
-  std::string step;  ///< The launcher's own name for this launch; empty if it has none.
-  std::string job;   ///< The batch job.
+  std::string step;       ///< The launcher's own name for this launch; empty if it has none.
+  std::string job;        ///< The batch job.
+  std::string whole_job;  ///< The same, but one for all tasks of an array.
   unsigned restart = 0;
 };
 
 /// Launchers nest and outer values are inherited, so the innermost kind that is present wins.
 Launcher detect_launcher(const Environment& environment);
-
-/// What the processes of one run have in common, so that none of them erases another's log.
-std::string identify_run(const Launcher& launcher, const Environment& environment);
 
 }  // namespace cuprofile

@@ -83,12 +83,18 @@ std::size_t LogName::base_name_start() const {
 }
 
 // Judged before placeholders are filled in: the dots of a host's name start no extension. Nor does the dot
-// of a hidden file.
+// of a hidden file. `.csv.gz` is one extension.
 std::size_t LogName::extension_start() const {
-  for (std::size_t i = tokens_.size(); i > base_name_start() + 1; --i) {
-    if (tokens_[i - 1].c == '.') return i - 1;
-  }
-  return tokens_.size();
+  const auto last_dot_before = [this](std::size_t end) {
+    for (std::size_t i = end; i > base_name_start() + 1; --i) {
+      if (tokens_[i - 1].c == '.') return i - 1;
+    }
+    return end;
+  };
+  const std::size_t last = last_dot_before(tokens_.size());
+  std::string extension;
+  for (std::size_t i = last; i < tokens_.size(); ++i) extension += tokens_[i].c;
+  return extension == ".gz" ? last_dot_before(last) : last;
 }
 
 std::string LogName::value_of(char placeholder, unsigned context) const {

@@ -70,12 +70,14 @@ void replace_file(const std::string& path, std::string_view contents) {
   // Created exclusively, so that a link planted under this name is never followed.
   const std::string draft = concat(path, ".tmp", getpid());
   unlink(draft.c_str());
-  const Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
-  if (file && write_fully(file.get(), contents) == contents.size() &&
+  Descriptor file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL);
+  const bool created = static_cast<bool>(file);
+  // NFS reports a full disk only at `close`.
+  if (created && write_fully(file.get(), contents) == contents.size() && close(file.release()) == 0 &&
       rename(draft.c_str(), path.c_str()) == 0)
     return;
   const int error = errno;
-  if (file) unlink(draft.c_str());
+  if (created) unlink(draft.c_str());
   errno = error;
   throw FileError("write", path);
 }

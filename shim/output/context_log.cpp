@@ -153,7 +153,7 @@ void ContextLog::update_notes(Time now, bool last) {
   notes_.lost = lost();
   if (sink_->cut_off()) notes_.cut_off = sink_->cut_off();
   if (notes_.messages.size() != run_.messages.count()) notes_.messages = run_.messages.all();
-  if (!notes_file_->is_due(notes_, now)) return;
+  if (!notes_file_->is_due(notes_, now) || !notes_file_->follow(*sink_, path_)) return;
   for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->annotate(notes_);
   write_side_tables();
   // Where the log itself cannot be written, that has been said, and the cause is the same.

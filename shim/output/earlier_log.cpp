@@ -5,77 +5,109 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <vector>
+#include <filesystem>
 
-#include "common/format/escape.hpp"
-#include "common/support/clock.hpp"
-#include "common/support/file.hpp"
-#include "common/support/path_kind.hpp"
+#include "common/runs/run_rule.hpp"
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile {
 namespace {
 
-/// A live writer renews its notes every minute.
-constexpr Duration longest_silence = 3min;
+using Fate = Verdict::Fate;
 
-bool is_alive_here(const Owner& owner) {
-  const std::optional<ProcessInfo> process = inspect_process(static_cast<pid_t>(owner.pid));
-  return process && !process->zombie && process->started == owner.pid_started;
+std::optional<std::string> read_notes_of(const std::string& log) {
+  return read_small_file(notes_path(log), std::size_t{8} << 20);
 }
 
-void copy_file(const std::string& from, const std::string& to) {
-  const Descriptor source = open_file(from, O_RDONLY | link_flag_for(from));
-  if (!source) throw FileError("read", from);
+/// A link stays, so that the next log goes where the user pointed it: to a larger disk, say. Its target is
+/// renamed where it lies, and linked to.
+void rename_log(const std::string& from, const std::string& to) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path target = fs::is_symlink(from, error) ? fs::canonical(from, error) : fs::path();
+  if (target.empty()) {
+    if (rename(from.c_str(), to.c_str()) != 0) throw FileError("rename", from);
+    return;
+  }
+  const std::string kept =
+      create_under_own_name({target.string(), ""}, {.host = host_name(), .pid = getpid()}).path;
+  if (rename(target.c_str(), kept.c_str()) != 0) throw FileError("rename", target.string());
   unlink(to.c_str());
-  const Descriptor target = open_file(to, O_WRONLY | O_CREAT | O_EXCL);
-  if (!target) throw FileError("create", to);
-  std::vector<char> chunk(std::size_t{1} << 20);
-  while (const ssize_t count = read(source.get(), chunk.data(), chunk.size())) {
-    const auto size = static_cast<std::size_t>(count);
-    if (count > 0 && write_fully(target.get(), {chunk.data(), size}) == size) continue;
-    const int error = errno;
-    unlink(to.c_str());
-    errno = error;
-    throw FileError("write", to);
+  if (symlink(kept.c_str(), to.c_str()) != 0) throw FileError("link to", kept);
+}
+
+void move_log(const std::string& from, const std::string& to) {
+  rename_log(from, to);
+  for (const std::string_view suffix : suffixes_beside_a_log()) {
+    const std::string kept = concat(to, suffix);
+    if (rename(concat(from, suffix).c_str(), kept.c_str()) != 0) unlink(kept.c_str());
   }
 }
 
 }  // namespace
 
 Verdict judge_earlier_log(const std::string& path, bool is_empty, const Owner& self, std::uint64_t now_ns) {
-  const std::optional<std::string> notes = read_small_file(notes_path(path), std::size_t{8} << 20);
+  const std::optional<std::string> notes = read_notes_of(path);
   if (!notes && (errno == ENOENT || errno == ENAMETOOLONG)) return {};
   const std::optional<EarlierOwner> earlier = read_earlier_owner(notes.value_or(""));
   if (!earlier) {
     if (is_empty) return {};
-    return {concat("has notes that cannot be read (remove ", notes_path(path), " to free the name)")};
+    return {Fate::left_alone,
+            concat("has notes that cannot be read (remove ", notes_path(path), " to free the name)")};
   }
 
-  const Owner& owner = earlier->quoted;
-  const bool same_host = owner.host == yaml_quote(self.host);
-  if (same_host && is_alive_here(owner)) return {concat("belongs to the running process ", owner.pid)};
-  if (owner.run_id == yaml_quote(self.run_id)) {
-    if (is_empty && earlier->ended_in_order) return {};
-    return {"was written by another process of this run"};
-  }
-  if (earlier->ended_in_order) return {};
+  const Owner& writer = earlier->noted;
+  const Owner newcomer = as_noted(self);
+  const Liveness liveness =
+      liveness_of_process(writer, writer.host == newcomer.host, earlier->updated_ns, now_ns);
+  if (liveness == Liveness::running)
+    return {Fate::left_alone, concat("belongs to the running process ", writer.pid)};
+  const bool requeued = writer.job == newcomer.job && writer.restart < newcomer.restart;
+  if (liveness == Liveness::unknown && !earlier->ended_in_order && !requeued)
+    return {Fate::left_alone, concat("may still be written by process ", writer.pid, " on ", writer.host)};
 
-  const bool requeued = owner.job == yaml_quote(self.job) && owner.restart < self.restart;
-  if (!same_host && !requeued && now_ns < earlier->updated_ns + to_ns(longest_silence)) {
-    return {concat("may still be written by process ", owner.pid, " on ", owner.host)};
-  }
-  return {.ended_early = !is_empty};
+  if (is_empty) return {};
+  if (writer.program_id == newcomer.program_id)
+    return {Fate::left_alone, "was written by another process of this run"};
+  if (!earlier->ended_in_order) return {Fate::kept_as_previous};
+  return {same_job(writer, newcomer) ? Fate::kept_under_own_name : Fate::overwritten, "", writer};
 }
 
-void keep_as_previous(const std::string& path) {
-  const std::string previous = path + ".prev";
-  copy_file(path, previous);
-  for (const std::string_view suffix : suffixes_beside_a_log()) {
-    const std::string kept = concat(previous, suffix);
-    if (rename(concat(path, suffix).c_str(), kept.c_str()) != 0) unlink(kept.c_str());
+NewFile create_under_own_name(const LogPath& wanted, const Owner& writer) {
+  constexpr int most_tries = 1000;
+  std::string host = writer.host;
+  std::replace(host.begin(), host.end(), '/', '_');
+  NewFile created;
+  // Containers and reboots give the same process id to several processes.
+  for (int attempt = 1; attempt <= most_tries; ++attempt) {
+    created.path = concat(wanted.stem, ".", host, ".pid", writer.pid, attempt > 1 ? concat("-", attempt) : "",
+                          wanted.extension);
+    created.file = open_file(created.path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+    if (created.file || errno != EEXIST) break;
   }
+  if (!created.file) throw FileError("create the log", created.path);
+  return created;
+}
+
+std::string keep_under_own_name(const std::string& path, const LogPath& wanted, const Owner& writer) {
+  // The empty file reserves the name, as `rename` would replace whatever has it.
+  std::string kept = create_under_own_name(wanted, writer).path;
+  try {
+    move_log(path, kept);
+  } catch (const FileError&) {
+    unlink(kept.c_str());
+    throw;
+  }
+  return kept;
+}
+
+void keep_as_previous(const LogPath& wanted, const Owner& self) {
+  const std::string previous = wanted.text() + ".prev";
+  const std::optional<EarlierOwner> older = read_earlier_owner(read_notes_of(previous).value_or(""));
+  if (older && same_job(older->noted, as_noted(self)) && access(previous.c_str(), F_OK) == 0)
+    keep_under_own_name(previous, wanted, older->noted);
+  move_log(wanted.text(), previous);
 }
 
 }  // namespace cuprofile

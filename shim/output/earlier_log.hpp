@@ -1,23 +1,41 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 
 #include "common/format/notes.hpp"
+#include "common/settings/log_name.hpp"
+#include "common/support/file.hpp"
 
 namespace cuprofile {
 
-/// What may become of the log that lies under a new one's name.
+/// What becomes of the log that lies under a new one's name.
 struct Verdict {
-  std::optional<std::string> leave_alone;  ///< Why it must not be touched.
-  bool ended_early = false;                ///< It may be replaced once a copy is kept.
+  enum class Fate : std::uint8_t { overwritten, kept_as_previous, kept_under_own_name, left_alone };
+
+  Fate fate = Fate::overwritten;
+  std::string reason;  ///< Why it is left alone.
+  Owner writer;
 };
 
 /// By its notes, if it has any. Locks cannot decide this: on Lustre and NFS they can be absent or local.
 Verdict judge_earlier_log(const std::string& path, bool is_empty, const Owner& self, std::uint64_t now_ns);
 
-/// Copies the log to `<log>.prev`, with its notes. Throws `FileError`.
-void keep_as_previous(const std::string& path);
+struct NewFile {
+  std::string path;
+  Descriptor file;
+};
+
+// These throw `FileError`. A log is renamed with the files beside it, and never copied: copying a large one
+// would outlast a short job.
+
+/// Creates a file whose name has the writer's host and process in it.
+NewFile create_under_own_name(const LogPath& wanted, const Owner& writer);
+
+/// Returns the log's new name.
+std::string keep_under_own_name(const std::string& path, const LogPath& wanted, const Owner& writer);
+
+/// Renames the log to `<log>.prev`. One that had that name and is of this job gets a name of its own.
+void keep_as_previous(const LogPath& wanted, const Owner& self);
 
 }  // namespace cuprofile

@@ -1,35 +1,49 @@
 #include "shim/output/file_sink.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "common/format/notes.hpp"
 #include "common/support/clock.hpp"
 #include "common/support/text.hpp"
+#include "shim/output/gzip_member.hpp"
 
 namespace cuprofile {
 namespace {
 
 constexpr std::size_t write_size = std::size_t{256} << 10;
+// Each member spells out every name anew, so larger ones pack better.
+constexpr std::size_t member_size = std::size_t{1} << 20;
+
+/// A failure of another kind says nothing about the name.
+bool is_unused_name(const std::string& path) {
+  return !FileId::at(path) && (errno == ENOENT || errno == ENOTDIR || errno == ESTALE);
+}
+
+/// The name that an open file has now; empty if it has none.
+std::string current_name(int fd, const FileId& id) {
+  std::error_code ignored;
+  const std::filesystem::path name = std::filesystem::read_symlink(concat("/proc/self/fd/", fd), ignored);
+  // NFS keeps an open file that was removed under such a name.
+  return FileId::at(name) == id && !name.filename().string().starts_with(".nfs") ? name.string() : "";
+}
 
 }  // namespace
 
 FileSink::FileSink(std::string path, Descriptor file, std::optional<std::uint64_t> size_limit,
-                   Messages& messages)
-    : path_(std::move(path)), size_limit_(size_limit), messages_(messages) {
+                   Messages& messages, bool compresses)
+    : path_(std::move(path)), size_limit_(size_limit), messages_(messages), compresses_(compresses) {
   id_ = file_.emplace(std::move(file)).id();
 }
 
 bool FileSink::append(const std::string& header, std::string_view line) {
-  if (!has_header_) {
-    has_header_ = true;
-    unwritten_header_ = header;
-  }
+  if (!header_) header_ = unwritten_header_ = header;
   if (line.empty()) return true;
-  if (!cut_off_ && size_limit_ &&
-      size_ + unwritten_header_.size() + buffer_.size() + line.size() > *size_limit_) {
+  if (!cut_off_ && !has_room_for(line)) {
     messages_.say(concat(
         path_, " has reached its limit of ", *size_limit_,
         " bytes and takes no more rows; the config line 'maxlogsize 10G' or 'maxlogsize off' lifts it"));
@@ -41,11 +55,30 @@ bool FileSink::append(const std::string& header, std::string_view line) {
   }
   buffer_.append(line);
   ++buffered_rows_;
-  if (buffer_.size() >= write_size) flush(false);
+  if (buffer_.size() >= (compresses_ ? member_size : write_size)) flush(false);
   return true;
 }
 
-void FileSink::flush(bool /*last*/) {
+bool FileSink::has_room_for(std::string_view line) {
+  const auto fits = [&] {
+    const std::size_t text = buffer_.size() + line.size();
+    return !size_limit_ ||
+           size_ + unwritten_header_.size() + (compresses_ ? gzip_member_bound(text) : text) <= *size_limit_;
+  };
+  // Only writing tells how little room the buffer takes.
+  if (compresses_ && !fits()) flush(false);
+  return fits();
+}
+
+void FileSink::flush(bool last) {
+  if (!last && buffer_.empty() && unwritten_header_.empty()) return;
+  if (last || !check_contents()) locate();
+  write_buffer();
+  check_contents();
+  if (last) check_close();
+}
+
+void FileSink::write_buffer() {
   if (write_lines(unwritten_header_, true) > 0) unwritten_header_.clear();
   const std::size_t written = unwritten_header_.empty() ? write_lines(buffer_, false) : 0;
   const auto missing = static_cast<std::uint64_t>(
@@ -72,13 +105,15 @@ int FileSink::descriptor() {
 std::size_t FileSink::write_lines(std::string_view lines, bool all_or_none) {
   if (lines.empty() || after_cut_off_ == Lost::write_failed) return 0;
   const int fd = descriptor();
-  std::size_t written = fd >= 0 ? write_fully(fd, lines) : 0;
-  if (written < lines.size()) {
+  const std::string member = compresses_ ? gzip_member(lines) : "";
+  const std::string_view bytes = compresses_ ? member : lines;
+  std::size_t written = fd >= 0 ? write_fully(fd, bytes) : 0;
+  if (written < bytes.size()) {
     const std::string failure = FileError("write", path_).what();
     if (!std::exchange(has_failed_, true)) {
       messages_.say(failure + "; the job goes on, and the rows that are lost are counted");
     }
-    const std::size_t whole = all_or_none ? 0 : lines.substr(0, written).rfind('\n') + 1;
+    const std::size_t whole = all_or_none || compresses_ ? 0 : lines.substr(0, written).rfind('\n') + 1;
     if (whole < written) {
       const off_t end = lseek(fd, -static_cast<off_t>(written - whole), SEEK_CUR);
       // Another line after the cut one would make a row of both.
@@ -90,7 +125,52 @@ std::size_t FileSink::write_lines(std::string_view lines, bool all_or_none) {
     written = whole;
   }
   size_ += written;
-  return written;
+  return written == bytes.size() ? lines.size() : written;
+}
+
+bool FileSink::check_contents() {
+  struct stat status {};
+  if (is_removed_ || fstat(descriptor(), &status) != 0) return true;
+  const bool has_shrunk = status.st_size < std::exchange(seen_size_, status.st_size);
+  if (has_shrunk && status.st_size > 0) {
+    give_up(concat(path_, " was cut short while it was written, and takes no more rows"));
+  } else if (has_shrunk) {
+    messages_.say(concat(
+        path_, " was emptied while it was written; it begins anew, and the rows that are lost are counted"));
+    lost_[Lost::write_failed] += std::exchange(rows_, 0);
+    unwritten_header_ = header_.value_or("");
+    size_ = 0;
+  }
+  return status.st_nlink > 0;
+}
+
+// NFS reports a full disk only at `close`, and does so for each copy of a descriptor.
+void FileSink::check_close() {
+  const int copy = is_removed_ ? -1 : fcntl(descriptor(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (copy >= 0 && close(copy) != 0 && errno != EINTR)
+    give_up(concat(FileError("finish", path_).what(), "; it may lack rows that its notes count"));
+}
+
+void FileSink::give_up(const std::string& reason) {
+  messages_.say(reason);
+  has_failed_ = true;
+  cut_off_ = concat(reason, ", at ", format_time(unix_ns()));
+  after_cut_off_ = Lost::write_failed;
+}
+
+std::optional<std::string> FileSink::locate() {
+  if (!is_removed_) {
+    check_contents();
+    const std::optional<FileId> there = FileId::at(path_);
+    if (id_ == FileId{} || (there ? there == id_ : !is_unused_name(path_))) return path_;
+    if (std::string moved = current_name(descriptor(), id_); !moved.empty()) return path_ = std::move(moved);
+
+    is_removed_ = true;
+    file_.reset();  // Gives the disk space back.
+    lost_[Lost::write_failed] += std::exchange(rows_, 0);
+    give_up(concat(path_, " was removed or replaced while it was written, and its rows are lost"));
+  }
+  return is_unused_name(path_) ? std::optional(path_) : std::nullopt;
 }
 
 }  // namespace cuprofile

@@ -6,19 +6,28 @@
 
 namespace cuprofile {
 
-/// Appends to a regular file, which always ends with a whole line. After a failure it goes on trying: a full
-/// disk may be cleared.
+/// Appends to a regular file, which always ends with a whole line, or with a whole gzip member if it
+/// `compresses`. After a failure it goes on trying: a full disk may be cleared.
 class FileSink : public LineSink {
  public:
-  FileSink(std::string path, Descriptor file, std::optional<std::uint64_t> size_limit, Messages& messages);
+  FileSink(std::string path, Descriptor file, std::optional<std::uint64_t> size_limit, Messages& messages,
+           bool compresses = false);
 
   bool append(const std::string& header, std::string_view line) override;
   void flush(bool last) override;
+  std::optional<std::string> locate() override;
 
  private:
+  bool has_room_for(std::string_view line);
+  void write_buffer();
   int descriptor();
   /// How many bytes of `lines` are in the file afterwards: whole lines, or with `all_or_none` all or none.
   std::size_t write_lines(std::string_view lines, bool all_or_none);
+
+  /// Notices if somebody has emptied or shortened the file. False if it seems to have been removed.
+  bool check_contents();
+  void check_close();
+  void give_up(const std::string& reason);
 
   std::string path_;
   std::optional<HeldFile> file_;
@@ -26,11 +35,15 @@ class FileSink : public LineSink {
   std::optional<std::uint64_t> size_limit_;
   Messages& messages_;
 
-  bool has_header_ = false;
+  bool compresses_;
+
+  std::optional<std::string> header_;
   std::string unwritten_header_;
   std::string buffer_;
   std::uint64_t buffered_rows_ = 0;
   std::uint64_t size_ = 0;
+  std::int64_t seen_size_ = 0;  ///< What the file system last said, which may lag behind `size_`.
+  bool is_removed_ = false;
   Lost after_cut_off_ = Lost::size_limit;
 };
 

@@ -21,6 +21,10 @@ class LineSink {
   /// The `last` one gives up on what it cannot write.
   virtual void flush(bool last) = 0;
 
+  /// The name beside which its notes belong now: a file can be moved while it is written. Nothing if they
+  /// have no place, as another log has taken the name.
+  virtual std::optional<std::string> locate() { return std::nullopt; }
+
   std::uint64_t rows() const { return rows_; }
   const Tally<Lost>& lost() const { return lost_; }
 

@@ -84,14 +84,20 @@ ContextLog& LogFiles::open(Context& context) {
       claim = claim_log(wanted, run_.facts.owner);
       if (claim.is_stderr) run_.messages.keep_off_stderr();
       if (claim.explanation) run_.messages.say(*claim.explanation);
+      if (!claim.earlier_log.empty()) {
+        run_.messages.say(
+            concat(wanted.text(), " held a log of this job, which is kept as ", claim.earlier_log),
+            settings.speaks_for_the_job());
+      }
       if (predecessor != nullptr && !std::exchange(told_of_contexts_, true)) {
         run_.messages.say(
             concat("the context of ", predecessor->path(), " has ended, and the work goes on in ", claim.path,
                    "; the config line 'contextsuffix 0' keeps both in one log"),
             settings.speaks_for_the_job());
       }
+      const bool compresses = claim.path.ends_with(".gz") && !claim.is_shared;
       sink = std::make_shared<FileSink>(claim.path, std::move(claim.file), settings.config.max_log_size,
-                                        run_.messages);
+                                        run_.messages, compresses);
     }
   } catch (const FileError& error) {
     run_.messages.say(concat(error.what(), "; the job goes on, and none of its rows is kept"),

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "common/runs/run_rule.hpp"
 #include "common/support/file.hpp"
 
 namespace cuprofile {
 namespace {
 
-constexpr Duration heartbeat = 1min;
 constexpr Duration shortest_rest = 200ms;
 
 /// On a full disk no new file can be made, but the old one's block has room. Notes that were never written
@@ -38,11 +38,20 @@ std::string NotesFile::unfinished_of(const Notes& notes) {
 }
 
 bool NotesFile::is_due(const Notes& notes, Time now) const {
+  if (!has_place_) return false;
   if (!written_ || notes.ended_in_order) return true;
   const Duration rest = now - *written_;
   if (rest < shortest_rest) return false;
-  return rest >= heartbeat || state_of(notes) != state_ ||
+  return rest >= notes_heartbeat || state_of(notes) != state_ ||
          (unfinished_of(notes) != unfinished_ && rest >= rest_after_unfinished_);
+}
+
+bool NotesFile::follow(LineSink& sink, std::string& log) {
+  std::optional<std::string> place = sink.locate();
+  if (!place) return is_current_ = has_place_ = false;
+  log = *std::move(place);
+  path_ = notes_path(log);
+  return true;
 }
 
 void NotesFile::write(Notes& notes, Time now, bool aloud) {
@@ -50,7 +59,7 @@ void NotesFile::write(Notes& notes, Time now, bool aloud) {
   const std::string text = format_notes(notes);
   // A job of long kernels changes its unfinished launch all the time.
   if (notes.unfinished && unfinished_of(notes) != unfinished_) {
-    rest_after_unfinished_ = std::clamp<Duration>(2 * rest_after_unfinished_, shortest_rest, heartbeat);
+    rest_after_unfinished_ = std::clamp<Duration>(2 * rest_after_unfinished_, shortest_rest, notes_heartbeat);
   }
   unfinished_ = unfinished_of(notes);
   state_ = state_of(notes);

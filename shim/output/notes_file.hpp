@@ -5,6 +5,7 @@
 
 #include "common/format/notes.hpp"
 #include "common/support/clock.hpp"
+#include "shim/output/line_sink.hpp"
 #include "shim/support/messages.hpp"
 
 namespace cuprofile {
@@ -16,6 +17,10 @@ class NotesFile {
 
   /// At first, at the end, when their state has changed, and otherwise once a minute.
   bool is_due(const Notes& notes, Time now) const;
+
+  /// Goes where the log is now, so that the notes never lie beside another, and brings `log` up to date. If
+  /// they have no place, it is false, and they are never due again.
+  bool follow(LineSink& sink, std::string& log);
 
   /// A failure becomes a message, on stderr too if `aloud`.
   void write(Notes& notes, Time now, bool aloud);
@@ -34,6 +39,7 @@ class NotesFile {
   Messages& messages_;
   std::optional<Time> written_;
   bool exists_ = false;
+  bool has_place_ = true;
   bool is_current_ = false;
   State state_;
   std::string unfinished_;

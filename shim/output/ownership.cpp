@@ -59,21 +59,20 @@ bool share_with_application(Claim& claim) {
   for (const int fd : {STDERR_FILENO, STDOUT_FILENO}) {
     if (!log || FileId::of(fd) != log) continue;
     claim.file = Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    claim.is_shared = true;
     claim.is_stderr = fd == STDERR_FILENO;
     return true;
   }
   return false;
 }
 
-/// The file is emptied in place and never replaced: scripts create or open it beforehand.
-Obstacle take_over(Claim& claim, const Owner& self) {
-  if (!take_turn(claim)) return concat("is being claimed by another process (see ", claim.path, ".claim)");
+/// Opens and locks the file under the claim's name, whatever it holds.
+Obstacle open_and_lock(Claim& claim, struct stat& status) {
   const int link_flag = link_flag_for(claim.path);
   claim.file = open_file(claim.path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | link_flag);
   if (!claim.file && errno == ELOOP && link_flag != 0)
     return "is a link in a directory that others can write";
   if (!claim.file && errno == ENXIO) return "is no regular file";
-  struct stat status {};
   if (!claim.file || fstat(claim.file.get(), &status) != 0) throw FileError("open the log", claim.path);
   if (!S_ISREG(status.st_mode)) return "is no regular file";
   const bool is_empty = status.st_size == 0;
@@ -81,36 +80,38 @@ Obstacle take_over(Claim& claim, const Owner& self) {
     return "is a link, or another user's file, in a directory that others can write";
   }
   if (!take_lock(claim.file.get())) return "is locked by a running process";
-
-  const Verdict verdict = judge_earlier_log(claim.path, is_empty, self, unix_ns());
-  if (verdict.leave_alone) return verdict.leave_alone;
-  if (!share_with_application(claim)) {
-    try {
-      if (verdict.ended_early) keep_as_previous(claim.path);
-      if (!is_empty && ftruncate(claim.file.get(), 0) != 0) throw FileError("empty", claim.path);
-    } catch (const FileError& error) {
-      return concat("could not be put aside (", error.what(), ")");
-    }
-  }
-  remove_side_files(claim.path);
   return std::nullopt;
 }
 
-Claim create_own(const LogPath& wanted, const Owner& self) {
-  constexpr int most_tries = 1000;
-  std::string host = self.host;
-  std::replace(host.begin(), host.end(), '/', '_');
-  Claim claim;
-  // Containers and reboots give the same process id to several processes.
-  for (int attempt = 1; attempt <= most_tries; ++attempt) {
-    claim.path = concat(wanted.stem, ".", host, ".pid", self.pid, attempt > 1 ? concat("-", attempt) : "",
-                        wanted.extension);
-    claim.file = open_file(claim.path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
-    if (claim.file || errno != EEXIST) break;
+/// A file that is not kept is emptied in place and never replaced: scripts create or open it beforehand.
+Obstacle take_over(Claim& claim, const LogPath& wanted, const Owner& self) {
+  using Fate = Verdict::Fate;
+  if (!take_turn(claim)) return concat("is being claimed by another process (see ", claim.path, ".claim)");
+  struct stat earlier {};
+  if (Obstacle obstacle = open_and_lock(claim, earlier)) return obstacle;
+  const Verdict verdict = judge_earlier_log(claim.path, earlier.st_size == 0, self, unix_ns());
+  if (verdict.fate == Fate::left_alone) return verdict.reason;
+
+  const bool is_shared = share_with_application(claim);
+  try {
+    if (is_shared || verdict.fate == Fate::overwritten) {
+      if (!is_shared && earlier.st_size > 0 && ftruncate(claim.file.get(), 0) != 0)
+        throw FileError("empty", claim.path);
+      remove_side_files(claim.path);
+      return std::nullopt;
+    }
+    if (verdict.fate == Fate::kept_as_previous) {
+      keep_as_previous(wanted, self);
+    } else {
+      claim.earlier_log = keep_under_own_name(claim.path, wanted, verdict.writer);
+    }
+  } catch (const FileError& error) {
+    return concat("could not be put aside (", error.what(), ")");
   }
-  if (!claim.file) throw FileError("create the log", claim.path);
-  take_lock(claim.file.get());
-  return claim;
+  struct stat fresh {};
+  if (Obstacle obstacle = open_and_lock(claim, fresh)) return obstacle;
+  fchmod(claim.file.get(), earlier.st_mode & ACCESSPERMS);  // A log that its user made private stays so.
+  return std::nullopt;
 }
 
 }  // namespace
@@ -118,10 +119,12 @@ Claim create_own(const LogPath& wanted, const Owner& self) {
 Claim claim_log(const LogPath& wanted, const Owner& self) {
   Claim claim{wanted.text()};
   create_directories(directory_of(claim.path));
-  const Obstacle obstacle = take_over(claim, self);
+  const Obstacle obstacle = take_over(claim, wanted, self);
   if (!obstacle) return claim;
   claim.file = Descriptor();  // Its lock goes before the turn does.
-  Claim own = create_own(wanted, self);
+  NewFile created = create_under_own_name(wanted, self);
+  take_lock(created.file.get());
+  Claim own{std::move(created.path), std::move(created.file)};
   own.explanation = concat(claim.path, " ", *obstacle, ", so this process writes ", own.path);
   return own;
 }

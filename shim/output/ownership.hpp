@@ -16,7 +16,9 @@ namespace cuprofile {
 struct Claim {
   std::string path;
   Descriptor file;
+  bool is_shared = false;  ///< The application prints into the same file.
   bool is_stderr = false;
+  std::string earlier_log;                 ///< Where a finished log of this job went, to make room.
   std::optional<std::string> explanation;  ///< Why `path` is not the one that was asked for.
   std::shared_ptr<void> turn;
 };

@@ -39,8 +39,8 @@ void SideFile::append(std::string line) {
   }
 }
 
-void SideFile::flush() {
-  if (sink_) sink_->flush(false);
+void SideFile::flush(bool last) {
+  if (sink_) sink_->flush(last);
 }
 
 }  // namespace cuprofile

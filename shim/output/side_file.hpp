@@ -21,7 +21,7 @@ class SideFile {
 
   void append(std::string line);
   void count_lost(std::uint64_t lines) { lost_ += lines; }
-  void flush();
+  void flush(bool last);
   std::uint64_t lost() const { return lost_ + (sink_ ? sink_->lost().total() : 0); }
 
  private:

@@ -91,7 +91,7 @@ void Writer::poll_collectors(const Collector::Pass& pass) {
   ContextLog& first = *logs_.logs().front();
   for (auto& [table, file] : side_files_) {
     if (!file.is_open()) file.open_beside(first.path(), run_);
-    file.flush();
+    file.flush(pass.is_last);
     first.notes().lost_lines[table] = file.lost();
   }
 }

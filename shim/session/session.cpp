@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "common/runs/identity.hpp"
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
 #include "shim/collectors/collectors.hpp"
@@ -28,8 +29,7 @@ ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int
   const pid_t pid = getpid();
   const Launcher& launcher = settings.launcher;
   const std::optional<NumberSet>& ranks = settings.config.ranks;
-  return {.owner = {identify_run(launcher, process_environment), launcher.job, launcher.restart, host_name(),
-                    pid, inspect_process(pid).value_or(ProcessInfo{}).started},
+  return {.owner = identify_owner(launcher, process_environment),
           .launcher = launcher.name,
           .rank = launcher.rank,
           .world_size = launcher.world_size,

@@ -1,5 +1,7 @@
 add_executable(writer_bench writer_bench.cpp)
 target_link_libraries(writer_bench PRIVATE cuprofile_session cuprofile_cuda_headers cuprofile_test_support fmt::fmt-header-only)
+add_executable(gzip_bench gzip_bench.cpp)
+target_link_libraries(gzip_bench PRIVATE cuprofile_session cuprofile_test_support fmt::fmt)
 
 if(CUPROFILE_HAVE_NVCC AND CUPROFILE_CUPTI_LIBRARY)
   cuprofile_add_cuda_program(bench_workloads workloads.cu)

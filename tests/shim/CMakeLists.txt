@@ -5,6 +5,7 @@ target_link_libraries(shim_test_support
 add_dependencies(shim_test_support cuprofile_shim)
 
 cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
+  compression_test.cpp
   config_test.cpp
   contexts_test.cpp
   counters_test.cpp

@@ -89,7 +89,7 @@ TEST_CASE("a requeued job keeps the log that ended early") {
   CHECK(job.log("app.rank0.csv.prev").notes["ended_in_order"] == "false");
 }
 
-TEST_CASE("a log that ended early is not replaced unless it could be copied") {
+TEST_CASE("a log that ended early is not replaced unless it could be kept") {
   Job job;
   kill_after_one_row(job, "app.csv");
   fs::create_directory(job.path("app.csv.prev"));
@@ -153,14 +153,109 @@ TEST_CASE("a parent and three workers share one rank") {
   CHECK(job.log("app.rank2.csv").methods() == Strings{"a"});
 }
 
-TEST_CASE("under a launcher, the programs of one step keep each other's logs; the next step replaces") {
-  Job job;
+TEST_CASE(
+    "the plain name goes to a launch's newest program, and the earlier logs are kept; the next launch "
+    "replaces") {
+  Job job("apitrace");
   with_any_locks(job);
-  job.as_rank(0, "step1").run("launch a");
-  CHECK(job.run("launch b").size() == 1);
-  CHECK(contents(job) == Strings{"a", "b"});
+  job.as_rank(0, "step1").set("OMPI_COMM_WORLD_SIZE", "1").run("launch a");
+  const std::string kept = newcomer("app.rank0", job.log("app.rank0.csv").notes.number("pid"));
+  fs::permissions(job.path("app.rank0.csv"), fs::perms::owner_read | fs::perms::owner_write);
+  CHECK(said_once(job.run("launch b"), "is kept as " + job.path(kept).string()));
+  CHECK(job.log("app.rank0.csv").methods() == Strings{"b"});
+  CHECK(job.log(kept).methods() == Strings{"a"});
+  CHECK(job.log(kept).notes["run_id"] != job.log("app.rank0.csv").notes["run_id"]);
+  CHECK(fs::exists(job.path(kept + ".api.csv")));
+  CHECK(fs::status(job.path("app.rank0.csv")).permissions() == fs::status(job.path(kept)).permissions());
   job.as_rank(0, "step2").run("launch c");
-  CHECK(job.log("app.rank0.csv").methods() == Strings{"c"});
+  CHECK(contents(job) == Strings{"a", "c"});
+}
+
+TEST_CASE("no process of a batch job erases a log of that job") {
+  Job job;
+  job.set("SLURM_JOB_ID", "7");
+  std::string varying = "UNUSED";
+  std::string plain = "app.csv";
+  SUBCASE("workers without a rank, in turn") {}
+  SUBCASE("requeued after a clean exit") { varying = "SLURM_RESTART_COUNT"; }
+  SUBCASE("the tasks of an array") {
+    job.set("SLURM_ARRAY_JOB_ID", "1");
+    varying = "SLURM_JOB_ID";
+  }
+  SUBCASE("steps") {
+    job.set({{"SLURM_PROCID", "0"}, {"SLURM_STEP_NUM_TASKS", "2"}});
+    varying = "SLURM_STEP_ID";
+    plain = "app.rank0.csv";
+  }
+  for (const std::string turn : {"1", "2", "3"}) job.set(varying, turn).run("launch k" + turn);
+  CHECK(contents(job) == Strings{"k1", "k2", "k3"});
+  CHECK(job.log(plain).methods() == Strings{"k3"});
+  job.unset("SLURM_ARRAY_JOB_ID").set("SLURM_JOB_ID", "8").run("launch other");
+  CHECK(contents(job) == Strings{"k1", "k2", "other"});
+}
+
+TEST_CASE("a killed log is renamed, not copied, and a job that is killed twice keeps both") {
+  Job job;
+  kill_after_one_row(job.set("SLURM_JOB_ID", "7"), "app.csv");
+  const ino_t inode = inode_of(job.path("app.csv"));
+  job.attempt("launch second; sync; kill 9");
+  CHECK(inode_of(job.path("app.csv.prev")) == inode);
+  job.run("launch third");
+  CHECK(contents(job) == Strings{"killed", "second", "third"});
+  CHECK(job.log("app.csv.prev").methods() == Strings{"second"});
+}
+
+TEST_CASE("a link still leads to the newest log when the earlier one is kept") {
+  Job job;
+  const TempDir scratch;
+  fs::create_symlink(scratch / "big.csv", job.path("app.csv"));
+  for (const std::string name : {"a", "b"}) job.set("SLURM_JOB_ID", "7").run("launch " + name);
+  CHECK(contents(job) == Strings{"a", "b"});
+  CHECK(Log(scratch / "big.csv").methods() == Strings{"b"});
+}
+
+TEST_CASE("notes follow a log that is moved, and never lie beside another") {
+  Job job;
+  job.set("CUDA_PROFILE_LOG", "logs/app.csv");
+  const auto old = job.start("launch a; await go; launch b");
+  REQUIRE(job.await_rows(1, "logs/app.csv"));
+  bool is_moved = true;
+  SUBCASE("moved") { fs::rename(job.path("logs"), job.path("logs.old")); }
+  SUBCASE("removed") { is_moved = fs::remove_all(job.path("logs")) == 0; }
+  job.set("CUPROFILE_OPTIONS", "gld_coherent").run("launch counted");
+  const std::string notes = read_file(job.path("logs/app.csv.yaml"));
+  job.touch("go");
+  const std::string said = finish(*old).err;
+  CHECK(read_file(job.path("logs/app.csv.yaml")) == notes);
+  if (is_moved) {
+    CHECK(said == "");
+    CHECK(job.log("logs.old/app.csv").notes["rows"] == "2");
+  } else {
+    CHECK(has(said, "records lost: write_failed: 2"));
+  }
+}
+
+TEST_CASE("a log that is removed or emptied under its job gets a message, and its notes count the loss") {
+  const Job job;
+  const auto process = job.start("launch a n=3; await go; launch b");
+  REQUIRE(job.await_rows(3));
+  Strings left;
+  SUBCASE("removed") { fs::remove(job.path("app.csv")); }
+  SUBCASE("emptied") {
+    fs::resize_file(job.path("app.csv"), 0);
+    left = {"b"};
+  }
+  job.touch("go");
+  CHECK(said_once(lines_of(finish(*process).err), "while it was written"));
+  CHECK(contents(job) == left);
+  CHECK(has(read_file(job.path("app.csv.yaml")),
+            "lost: {write_failed: " + std::to_string(4 - left.size()) + "}"));
+}
+
+TEST_CASE("a full disk that only close reports gets a message") {
+  Job job;
+  CHECK(
+      said_once(job.fail("close=28").run("launch k"), "app.csv: No space left on device; it may lack rows"));
 }
 
 TEST_CASE("a pool's later worker keeps the earlier one's log, and the next pool replaces it") {

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "common/runs/identity.hpp"
 #include "tests/unit/support.hpp"
 
 namespace cuprofile::test {
@@ -8,7 +9,7 @@ namespace {
 Launcher launcher_of(const Variables& variables) { return detect_launcher(environment_of(variables)); }
 
 std::string run_of(const Variables& variables) {
-  return identify_run(launcher_of(variables), environment_of(variables));
+  return identify_owner(launcher_of(variables), environment_of(variables)).run_id;
 }
 
 /// How many runs the processes of a shell script fall into. `$0` prints a process's run.
@@ -68,6 +69,26 @@ TEST_CASE("SLURM_PROCID counts only in a step of more than one task") {
   CHECK_FALSE(rank_in("", "").has_value());
   CHECK_FALSE(rank_in("0", "1").has_value());
   CHECK(rank_in("0", "2") == 0U);
+}
+
+TEST_CASE("Hydra's rank beats the PMIx rank of the Slurm step around it") {
+  const Launcher launcher =
+      launcher_of({{"PMIX_RANK", "0"}, {"SLURM_STEP_NUM_TASKS", "1"}, {"PMI_RANK", "2"}, {"PMI_SIZE", "3"}});
+  CHECK(launcher.rank == 2U);
+  CHECK(launcher.world_size == 3U);
+}
+
+TEST_CASE("in the shell of a step of one task, each command is a run") {
+  const std::string shell =
+      "export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=1 PMIX_RANK=0 "
+      "PMIX_NAMESPACE=slurm.pmix.7.0;";
+  CHECK(runs_in(shell + "$0; $0", 2) == 2);
+  CHECK(runs_in(shell + "PMI_RANK=0 PMI_SIZE=3 $0; PMI_RANK=0 PMI_SIZE=3 $0", 2) == 2);
+}
+
+TEST_CASE("the tasks of an array are one job") {
+  CHECK(launcher_of({{"SLURM_JOB_ID", "13"}, {"SLURM_ARRAY_JOB_ID", "12"}}).whole_job == "12");
+  CHECK(launcher_of({{"PBS_JOBID", "12[3].server"}}).whole_job == "12");
 }
 
 TEST_CASE("a value that is no rank is passed over") {

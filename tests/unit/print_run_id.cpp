@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <string_view>
 
-#include "common/settings/launcher.hpp"
+#include "common/runs/identity.hpp"
 
 int main(int argc, char** argv) {
   using namespace cuprofile;
   if (argc > 1 && std::string_view(argv[1]) == "fork" && fork() != 0) wait(nullptr);
-  std::puts(identify_run(detect_launcher(process_environment), process_environment).c_str());
+  std::puts(identify_owner(detect_launcher(process_environment), process_environment).run_id.c_str());
 }
