@@ -4,12 +4,14 @@
 
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "cli/analysis/job_warnings.hpp"
 #include "cli/analysis/launch_reader.hpp"
 #include "cli/reader/find_logs.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
+#include "cli/reader/runs.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -53,8 +55,9 @@ Job::Job(const std::vector<std::filesystem::path>& paths, Filter chosen)
 void Job::number_ranks() {
   std::map<std::string, std::size_t> base_names;
   for (const LogFile& log : logs) ++base_names[log.path.filename()];
+  std::string key;
   for (const LogFile& log : logs) {
-    if (ranks.empty() || !log.rank || ranks.back().number != log.rank) {
+    if (const std::string previous = std::exchange(key, rank_key(log)); key != previous) {
       const std::string base = log.path.filename();
       const std::string file = log.pipe || base_names[base] > 1 ? log.name : base;
       ranks.push_back({log.rank, log.rank ? concat("rank ", *log.rank) : file});
@@ -99,7 +102,7 @@ const Prescan& Job::prescan() {
         throw InputError(logs[i].name +
                          ": --from and --until need the column gpustarttimestamp or timestamp");
       }
-      if (!is_among(logs[i].name, unplaced)) unplaced.push_back(logs[i].name);
+      if (unplaced.empty() || unplaced.back() != logs[i].name) unplaced.push_back(logs[i].name);
     }
   }
   if (!unplaced.empty()) {

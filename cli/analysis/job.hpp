@@ -12,7 +12,7 @@
 
 namespace cuprofile::cli {
 
-/// The logs that share a rank's number. A log without one stands alone.
+/// The logs that share a rank's number. Without one, those of one process on one GPU.
 struct Rank {
   std::optional<unsigned> number;
   std::string label;  ///< "rank 3", or the log's name.

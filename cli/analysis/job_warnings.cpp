@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "cli/reader/runs.hpp"
 #include "common/format/escape.hpp"
 #include "common/support/demangle.hpp"
 #include "common/support/text.hpp"
@@ -12,7 +13,6 @@ namespace cuprofile::cli {
 namespace {
 
 constexpr std::size_t most_named_logs = 4;
-constexpr unsigned largest_job = 1 << 22;
 // Each counted launch takes the used share a little over the budget, so a small excess is normal.
 constexpr double budget_tolerance = 1.1;
 
@@ -73,20 +73,7 @@ std::string name_numbers(const std::vector<unsigned>& ranks) {
 }  // namespace
 
 void warn_of_missing_ranks(const std::vector<LogFile>& logs, const Filter& filter, Warnings& warnings) {
-  std::set<unsigned> present;
-  unsigned size = 0;
-  std::optional<NumberSet> profiled;
-  for (const LogFile& log : logs) {
-    if (!log.rank) continue;
-    present.insert(*log.rank);
-    size = std::max({size, *log.rank, log.notes ? log.notes->world_size.value_or(0) : 0});
-    if (log.notes && !profiled) profiled = NumberSet::parse(log.notes->profiled_ranks);
-  }
-  std::vector<unsigned> missing;
-  for (unsigned rank = 0; rank < std::min(size, largest_job); ++rank) {
-    if (admits(profiled, rank) && admits(filter.ranks, rank) && !present.contains(rank))
-      missing.push_back(rank);
-  }
+  const std::vector<unsigned> missing = missing_ranks(logs, filter.ranks);
   if (missing.empty()) return;
   warnings.push_back(name_numbers(missing) + (missing.size() == 1
                                                   ? " is missing: there is no log of it here"
@@ -118,16 +105,15 @@ void warn_from_notes(Job& job) {
     std::vector<std::size_t> ranks;
   };
   std::map<std::string, Shared> problems;
-  std::set<std::string> runs;
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     const std::optional<Notes>& notes = job.logs[log].notes;
     if (!notes) continue;
     for (const Problem& problem : problems_in(*notes)) {
       Shared& shared = problems.try_emplace(problem.what + problem.counted, Shared{problem}).first->second;
       shared.count += problem.count;
-      if (!is_among(job.rank_of_log[log], shared.ranks)) shared.ranks.push_back(job.rank_of_log[log]);
+      if (shared.ranks.empty() || shared.ranks.back() != job.rank_of_log[log])
+        shared.ranks.push_back(job.rank_of_log[log]);
     }
-    if (!notes->run_id.empty() && !notes->run_id.starts_with("host:")) runs.insert(notes->run_id);
   }
   for (const auto& [key, shared] : problems) {
     const auto& [problem, count, ranks] = shared;
@@ -138,8 +124,8 @@ void warn_from_notes(Job& job) {
     if (!problem.detail.empty()) text += concat(alone ? "" : "; " + first, ": ", problem.detail);
     job.warnings.push_back(text);
   }
-  if (runs.size() > 1)
-    job.warnings.push_back(concat("these logs are of ", runs.size(), " runs, and are taken together"));
+  if (const std::size_t runs = count_runs(job.logs); runs > 1)
+    job.warnings.push_back(concat("these logs are of ", runs, " runs, and are taken together"));
 }
 
 }  // namespace cuprofile::cli

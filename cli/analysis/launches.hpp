@@ -12,7 +12,4 @@ using LaunchVisitor = std::function<void(std::size_t log, const LaunchReader&)>;
 /// Gives the job's launches log by log, and adds the logs' damage to its warnings.
 void for_each_launch(Job& job, ByteCount* progress, const LaunchVisitor& visit);
 
-/// The same, but always from the log whose next row starts first.
-void for_each_launch_merged(Job& job, const LaunchVisitor& visit);
-
 }  // namespace cuprofile::cli

@@ -147,7 +147,7 @@ std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) 
     }
     const std::size_t rank = job.rank_of_log[log];
     const bool several =
-        whole.segments.size() > 1 || std::count(job.rank_of_log.begin(), job.rank_of_log.end(), rank) > 1;
+        whole.segments.size() > 1 || std::ranges::equal_range(job.rank_of_log, rank).size() > 1;
     for (auto& [key, bars] : whole.lanes) {
       sort_by_start(bars);
       profile.lanes.push_back({rank, label_of(key, whole.segments[key.segment].segment, several), key.slowed,

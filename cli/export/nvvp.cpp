@@ -37,6 +37,13 @@ bool is_optional(Column column) {
   return column >= Column::cputime && column != Column::streamid && column != Column::counters;
 }
 
+/// For a spreadsheet, each of these would start a cell, and that could be a formula.
+std::string without_separators(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c == ',' || c == ';'; }, '_');
+  return text;
+}
+
 class NvvpWriter {
  public:
   NvvpWriter(Job& job, const Sink& sink)
@@ -102,7 +109,8 @@ class NvvpWriter {
     const std::string name = segment.exported ? segment.device_name
                                               : fmt::format("{} (GPU {} of {})", segment.device_name,
                                                             segment.device.value_or(0), rank.with_host());
-    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", segments_, printable(name), segments_ + 1));
+    sink_(fmt::format("# CUDA_DEVICE {} {}\n# CUDA_CONTEXT {}\n", segments_,
+                      without_separators(printable(name)), segments_ + 1));
     ++segments_;
 
     std::vector<std::string> names = {"gpustarttimestamp", "method", "gputime", "streamid"};

@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 #include <utility>
 
@@ -23,6 +25,30 @@ bool is_log(const fs::path& path) {
     return fs::is_regular_file(path) && !LogReader(LogFile{path}).segment().exported;
   } catch (const std::runtime_error&) {
     return false;
+  }
+}
+
+/// Whether it is a log's notes or one of its side tables, or a link to one.
+bool lies_beside_a_log(const fs::path& path) {
+  std::error_code ignored;
+  const std::optional<fs::path> log = log_path_of(fs::weakly_canonical(path, ignored));
+  return log && (is_log(without_gz(*log)) || is_log(without_gz(*log) + ".gz"));
+}
+
+std::atomic<const char*> unfinished_file = nullptr;
+
+void remove_unfinished_file(int signal) {
+  if (const char* path = unfinished_file) ::unlink(path);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+/// A signal that is ignored, as under `nohup`, stays so.
+void remove_on_signal(const char* path) {
+  unfinished_file = path;
+  for (const int signal :
+       {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ}) {
+    if (std::signal(signal, remove_unfinished_file) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
 
@@ -47,16 +73,23 @@ OutputFile::OutputFile(const fs::path& path, const std::vector<LogFile>& inputs)
   if (std::any_of(inputs.begin(), inputs.end(), is_output) || is_log(path)) {
     throw std::invalid_argument(path.string() + " is a log, and is not written over");
   }
+  if (lies_beside_a_log(path))
+    throw std::invalid_argument(path.string() + " belongs to a log, and is not written over");
   const fs::file_status status = fs::symlink_status(path, ignored);
-  if (!fs::exists(status) || fs::is_regular_file(status))
+  if (!fs::exists(status) || fs::is_regular_file(status)) {
     temporary_ = concat(path.string(), ".part", ::getpid());
+    remove_on_signal(temporary_.c_str());
+  }
   file_ = temporary_.empty() ? std::fopen(path.c_str(), "we") : std::fopen(temporary_.c_str(), "wxe");
-  if (file_ == nullptr) fail();
+  if (file_ != nullptr) return;
+  unfinished_file = nullptr;
+  fail();
 }
 
 OutputFile::~OutputFile() {
   if (file_ != nullptr && file_ != stdout) std::fclose(file_);
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  unfinished_file = nullptr;
 }
 
 void OutputFile::write(std::string_view text) {
@@ -66,6 +99,7 @@ void OutputFile::write(std::string_view text) {
 void OutputFile::finish() {
   if (file_ == stdout ? std::fflush(file_) != 0 : std::fclose(std::exchange(file_, nullptr)) != 0) fail();
   if (!temporary_.empty() && std::rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  unfinished_file = nullptr;
   temporary_.clear();
 }
 

@@ -13,11 +13,11 @@ namespace cuprofile::cli {
 void write_text(FILE* out, std::string_view text);
 void flush_text(FILE* out);
 
-/// A file that takes its name only once it is whole, so a failure leaves an earlier one as it was.
-/// `-` is standard output.
+/// A file that takes its name only once it is whole, so a failure or a signal leaves an earlier one as it
+/// was. `-` is standard output. Only one may be open at a time.
 class OutputFile {
  public:
-  /// Refuses to replace one of the `inputs`, or any other log.
+  /// Refuses to replace one of the `inputs`, any other log, or a file that lies beside one.
   OutputFile(const std::filesystem::path& path, const std::vector<LogFile>& inputs);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;

@@ -34,6 +34,7 @@ void Damage::describe(const std::string& file, Warnings& warnings) const {
                     "rounded them; such timestamps are not used",
                     file, rounded_cells));
   }
+  if (!unreadable_rest.empty()) warnings.push_back(unreadable_rest + "; the rows up to there were read");
   if (cut_short) warnings.push_back(file + ": the gzip data ends early; the rows up to there were read");
 }
 

@@ -17,7 +17,8 @@ struct Damage {
   std::vector<Skip> first_skips;
   std::uint64_t skipped = 0;
   std::uint64_t rounded_cells = 0;
-  bool cut_short = false;  ///< The gzip data ends early.
+  bool cut_short = false;       ///< The gzip data ends early.
+  std::string unreadable_rest;  ///< Why the reading stopped before the end, with the file's name.
 
   void skip(std::uint64_t line, const std::string& why);
 

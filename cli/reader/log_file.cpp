@@ -33,12 +33,22 @@ std::string without_gz(std::string name) {
 
 std::optional<fs::path> LogFile::beside(std::string_view suffix) const {
   if (pipe) return std::nullopt;
-  const std::string stem = without_gz(path.string());
-  for (const std::string& candidate :
-       {concat(stem, suffix), concat(stem, suffix, ".gz"), concat(path.string(), suffix)}) {
-    if (std::error_code ignored; fs::is_regular_file(candidate, ignored)) return candidate;
-  }
-  return std::nullopt;
+  const auto exists = [](const std::string& file) {
+    std::error_code ignored;
+    return fs::is_regular_file(file, ignored);
+  };
+  const auto beside_name = [&](const std::string& log, std::string_view ending) -> std::optional<fs::path> {
+    for (const std::string& candidate : {concat(log, ending), concat(log, ending, ".gz")}) {
+      if (exists(candidate)) return candidate;
+    }
+    return std::nullopt;
+  };
+  const std::string own = path.string();
+  if (auto found = beside_name(own, suffix)) return found;
+  // The log may have been packed or unpacked since. With notes of its own, it is another than its namesake.
+  if (suffix != notes_suffix && beside_name(own, notes_suffix)) return std::nullopt;
+  if (own.ends_with(".gz")) return beside_name(without_gz(own), suffix);
+  return exists(own + ".gz") ? std::nullopt : beside_name(own + ".gz", suffix);
 }
 
 std::optional<fs::path> log_path_of(const fs::path& path) {

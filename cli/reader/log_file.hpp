@@ -31,7 +31,7 @@ struct LogFile {
 /// `-` is standard input. Throws `InputError` if there is no such file.
 LogFile describe_log(const std::filesystem::path& path);
 
-/// If `path` is named like a file that lies beside a log, the path of that log, without any `.gz`.
+/// If `path` is named like a file that lies beside a log, the path that the log had then.
 std::optional<std::filesystem::path> log_path_of(const std::filesystem::path& path);
 
 std::string without_gz(std::string name);

@@ -10,12 +10,24 @@ namespace {
 constexpr std::uint64_t most_lines_above_header = 100;
 constexpr std::uint64_t most_header_lines = 10'000;
 
+bool reads_like_a_total(std::string_view method) {
+  const std::string name = to_lower(method);
+  const std::vector<std::string_view> words = split(name, " :");
+  return std::any_of(words.begin(), words.end(), [](std::string_view word) {
+    return is_among(word, std::array{"total", "totals", "subtotal", "sum", "summe", "gesamt", "gesamtsumme",
+                                     "gesamtergebnis"});
+  });
+}
+
 }  // namespace
 
 LogReader::LogReader(const LogFile& log, const ReadOptions& options)
     : path_(log.path), name_(log.name), options_(options) {
   if (log.notes) slowing_columns_ = log.notes->slowing_columns;
-  Bytes text = !log.pipe         ? open_text(path_, 0, options.begin == 0 ? options.progress : nullptr)
+  if (options.follow && !log.pipe && GrowingGzip::is_gzip(path_))
+    gzip_ = std::make_unique<GrowingGzip>(path_);
+  Bytes text = gzip_             ? gzip_->open(0)
+               : !log.pipe       ? open_text(path_, 0, options.begin == 0 ? options.progress : nullptr)
                : options.preview ? log.pipe->preview()
                                  : log.pipe->consume();
   lines_ = std::make_unique<LineReader>(std::move(text), name_);
@@ -49,7 +61,7 @@ void LogReader::read_header() {
 
 bool LogReader::next() {
   if (!lines_) return false;
-  for (Line line; lines_->next(line);) {
+  for (Line line; next_line(line);) {
     if (lines_->line_offset() >= options_.end || (options_.follow && !line.terminated)) {
       return finish(lines_->line_offset(), lines_->number() - 1);
     }
@@ -67,21 +79,34 @@ bool LogReader::next() {
   return finish(lines_->offset(), lines_->number());
 }
 
-/// Whether the row is a line of totals, added in a spreadsheet. A kernel may be called `Sum` too, so its time
-/// must also equal the sum of the rows above.
+/// A crash of its node can leave a log with a tail of anything. The rows before that are good.
+bool LogReader::next_line(Line& line) {
+  try {
+    return lines_->next(line);
+  } catch (const InputError& error) {
+    if (options_.begin > 0 || options_.end != ReadOptions().end) throw;
+    damage_.unreadable_rest = error.what();
+    return false;
+  }
+}
+
+/// Whether the row is a line of totals, added in a spreadsheet. A kernel may be called `sum` too, so it must
+/// lack a launch's start and occupancy, and its time must equal the sum of the rows above.
 bool LogReader::is_total() const {
   const std::uint64_t ns = record()[Column::gputime];
-  if (ns < total_ns_) return false;
-  const std::string name = to_lower(record().method);
-  if (!contains(name, "total") && !name.starts_with("sum") && !name.starts_with("gesamt")) return false;
+  if (ns < total_ns_ || record().has(Column::gpustarttimestamp)) return false;
+  constexpr std::uint64_t full_occupancy = 1000;
+  if (record().has(Column::occupancy) && record()[Column::occupancy] <= full_occupancy) return false;
+  if (!reads_like_a_total(record().method)) return false;
   if (options_.begin > 0 && rows_read_ > 1)
     throw InputError(name_ + ": what may be a total needs the rows above");
   return ns == total_ns_ && rows_read_ > 1;
 }
 
 void LogReader::resume() {
-  if (seekable_ && !lines_)
-    lines_ = std::make_unique<LineReader>(open_text(path_, offset_), name_, offset_, lines_read_);
+  if (lines_ || (!seekable_ && !gzip_)) return;
+  Bytes text = gzip_ ? gzip_->open(offset_) : open_text(path_, offset_);
+  lines_ = std::make_unique<LineReader>(std::move(text), name_, offset_, lines_read_);
 }
 
 bool LogReader::read_other_line(const Line& line) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/reader/damage.hpp"
+#include "cli/reader/growing_gzip.hpp"
 #include "cli/reader/line_reader.hpp"
 #include "cli/reader/log_file.hpp"
 #include "cli/reader/row_parser.hpp"
@@ -30,7 +31,7 @@ class LogReader {
   /// Moves to the next whole row. At the end it closes the file and returns false.
   bool next();
 
-  /// After the end, opens a seekable file again for the rows that have been added since.
+  /// After the end, opens a plain or gzipped file again for the rows that have been added since.
   void resume();
 
   const Record& record() const { return rows_.record(); }
@@ -46,6 +47,7 @@ class LogReader {
 
  private:
   void read_header();
+  bool next_line(Line& line);
   bool read_other_line(const Line& line);
   bool is_total() const;
   bool finish(std::uint64_t offset, std::uint64_t lines_read);
@@ -54,6 +56,7 @@ class LogReader {
   std::string name_;
   std::optional<std::vector<std::string>> slowing_columns_;
   ReadOptions options_;
+  std::unique_ptr<GrowingGzip> gzip_;  ///< Only to follow such a file.
   std::unique_ptr<LineReader> lines_;
   bool seekable_ = false;
   Segment next_segment_;

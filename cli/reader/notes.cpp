@@ -1,6 +1,5 @@
 #include "cli/reader/notes.hpp"
 
-#include <unistd.h>
 #include <yaml-cpp/yaml.h>
 
 #include "cli/reader/input_error.hpp"
@@ -38,6 +37,9 @@ void take(const YAML::Node& map, const char* key, std::optional<Value>& value) {
 Notes notes_in(const YAML::Node& root) {
   Notes notes;
   take(root, "run_id", notes.run_id);
+  take(root, "job", notes.job);
+  take(root, "restart", notes.restart);
+  take(root, "updated_ns", notes.updated_ns);
   take(root, "started", notes.started);
   take(root, "started_ns", notes.started_ns);
   take(root, "ended_in_order", notes.ended_in_order);
@@ -89,16 +91,14 @@ Notes read_notes(const std::filesystem::path& path) {
   }
 }
 
+Owner owner_of(const Notes& notes) {
+  return {notes.run_id,     notes.job, notes.restart, notes.host, static_cast<long>(notes.pid),
+          notes.pid_started};
+}
+
 Liveness liveness_of(const Notes& notes) {
   if (notes.ended_in_order.value_or(false)) return Liveness::ended;
-  if (notes.host != host_name() || notes.pid == 0) return Liveness::unknown;
-
-  const auto pid = static_cast<pid_t>(notes.pid);
-  const std::optional<ProcessInfo> process = inspect_process(pid);
-  // With /proc mounted `hidepid`, other users' processes are hidden; `getpgid` still finds them.
-  if (!process) return ::getpgid(pid) < 0 ? Liveness::killed : Liveness::unknown;
-  const bool same = !process->zombie && (notes.pid_started == 0 || process->started == notes.pid_started);
-  return same ? Liveness::running : Liveness::killed;
+  return liveness_of_process(owner_of(notes), notes.host == host_name(), notes.updated_ns, unix_ns());
 }
 
 }  // namespace cuprofile::cli

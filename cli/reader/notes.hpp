@@ -8,14 +8,18 @@
 #include <vector>
 
 #include "common/format/side_tables.hpp"
+#include "common/runs/run_rule.hpp"
 
 namespace cuprofile::cli {
 
 /// What readers use of `<log>.yaml`; docs/log-format.md describes the keys.
 struct Notes {
   std::string run_id;
+  std::string job;
+  unsigned restart = 0;
   std::string started;
   std::uint64_t started_ns = 0;
+  std::uint64_t updated_ns = 0;
   std::optional<bool> ended_in_order;
   std::optional<unsigned> rank;
   std::optional<unsigned> world_size;
@@ -41,9 +45,8 @@ struct Notes {
 /// Throws `InputError` if the file holds no notes of a format that is known.
 Notes read_notes(const std::filesystem::path& path);
 
-enum class Liveness : std::uint8_t { ended, running, killed, unknown };
+Owner owner_of(const Notes& notes);
 
-/// Only a process on this host can be told to be running or killed.
 Liveness liveness_of(const Notes& notes);
 
 }  // namespace cuprofile::cli

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <queue>
-
-#include "cli/analysis/launches.hpp"
+#include "cli/analysis/merged_lines.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
@@ -13,9 +11,6 @@
 
 namespace cuprofile::cli {
 namespace {
-
-// A log is in order within each stream only. This many lines are held back to sort across streams.
-constexpr std::size_t sorting_window = 1 << 16;
 
 struct Item {
   const Rank& rank;
@@ -172,26 +167,21 @@ void list_launches(Job& job, ReportFormat format, std::size_t width, const Sink&
   LineMaker maker(columns_of(job), format, width);
   sink(maker.heading());
 
-  using Held = std::tuple<std::int64_t, std::uint64_t, std::string>;  // Start, place in the input, line.
-  std::priority_queue<Held, std::vector<Held>, std::greater<>> held;
-  std::uint64_t read = 0;
   std::uint64_t printed = 0;
   bool slowed = false;
-  const auto print_first = [&] {
-    if (format == ReportFormat::json) sink(printed++ == 0 ? "\n" : ",\n");
-    sink(std::get<std::string>(held.top()));
-    held.pop();
-  };
-  for_each_launch_merged(job, [&](std::size_t log, const LaunchReader& rows) {
-    held.emplace(rows.launch().start_ns, read++, maker.line(job.rank_of(log), rows));
+  const auto make = [&](std::size_t log, const LaunchReader& rows) {
     slowed = slowed || rows.record().slowed;
-    if (held.size() > sorting_window) print_first();
+    return maker.line(job.rank_of(log), rows);
+  };
+  for_each_line_by_start(job, make, [&](std::string_view line) {
+    if (format == ReportFormat::json) sink(printed == 0 ? "\n" : ",\n");
+    sink(line);
+    ++printed;
   });
-  while (!held.empty()) print_first();
 
   if (format == ReportFormat::json) sink("\n]\n");
   if (format == ReportFormat::text && slowed) sink("* Slowed by counting.\n");
-  if (read == 0) job.warn_of_no_rows();
+  if (printed == 0) job.warn_of_no_rows();
 }
 
 }  // namespace cuprofile::cli

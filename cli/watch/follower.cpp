@@ -1,5 +1,7 @@
 #include "cli/watch/follower.hpp"
 
+#include <algorithm>
+
 namespace cuprofile::cli {
 namespace {
 
@@ -11,6 +13,17 @@ std::uint64_t start_of(const LogFile& log) { return log.notes ? log.notes->start
 double length_of(Interval interval) { return static_cast<double>(interval.end - interval.start); }
 
 }  // namespace
+
+KernelTime& KernelTime::operator+=(const KernelTime& more) {
+  *this = {more.name, calls + more.calls, own_calls + more.own_calls, own_ns + more.own_ns,
+           slowed_ns + more.slowed_ns};
+  return *this;
+}
+
+double KernelTime::total_ns() const {
+  if (only_slowed()) return static_cast<double>(slowed_ns);
+  return static_cast<double>(own_ns) * (static_cast<double>(calls) / static_cast<double>(own_calls));
+}
 
 Follower::Follower(LogFile log, const Filter& filter, NameTable& names, SpillFile& spill)
     : log_(std::move(log)), rows_(log_, filter, names, 0, {.follow = true}), spill_(spill) {}
@@ -25,29 +38,63 @@ Warnings Follower::damage() {
   return warnings;
 }
 
-LogStatus Follower::poll(LogFile now, std::int64_t now_ns, std::int64_t window_ns) {
+void Follower::read(LogFile now, std::int64_t window_ns) {
   log_ = std::move(now);
   read_new_rows();
+  // When the job ends, the window moves back to end at its last row, so that much is kept.
+  const std::int64_t needed_from_ns = last_ns_ - window_ns;
+  std::erase_if(batches_, [&](const Batch& batch) { return batch.extent.end <= needed_from_ns; });
+  while (!unplaced_.empty() && unplaced_.front().during.end <= needed_from_ns) unplaced_.pop_front();
+}
 
-  LogStatus status{log_.notes ? liveness_of(*log_.notes) : Liveness::unknown, count_};
-  if (count_ == 0) return status;
-  const bool over = status.liveness == Liveness::ended || status.liveness == Liveness::killed;
-  const std::int64_t end_ns = over ? last_ns_ : std::max(last_ns_, now_ns - writing_delay_ns);
-  const Interval window{std::max(end_ns - window_ns, first_ns_.value_or(end_ns)), end_ns};
-  status.busy_is_sum = !rows_.segment().has(Column::gpustarttimestamp);
-  status.busy = status.busy_is_sum ? busy_by_sum(window) : busy_by_starts(window);
-  status.counting = last_slowed_ns_ > window.start;
-  status.idle_ns = std::max(0.0, length_of({last_ns_, now_ns}));
-
-  for (const auto& entry : by_name_) {
-    if (entry.first != nullptr && entry.first->kind == Kind::kernel) status.kernels.push_back(entry);
+LogStatus Follower::status_of(std::span<const Follower* const> logs, std::int64_t now_ns,
+                              std::int64_t window_ns) {
+  LogStatus status{Liveness::ended};
+  Interval all{std::numeric_limits<std::int64_t>::max(), 0};
+  for (const Follower* log : logs) {
+    status.liveness =
+        std::max(status.liveness, log->log_.notes ? liveness_of(*log->log_.notes) : Liveness::unknown);
+    status.rows += log->count_;
+    all = {std::min(all.start, log->first_ns_.value_or(all.start)), std::max(all.end, log->last_ns_)};
   }
-  const auto order = [](const RowSums& sums) {
-    return std::pair(!sums.only_slowed(), sums.best().total_for(sums.calls()));
-  };
-  std::stable_sort(status.kernels.begin(), status.kernels.end(),
-                   [&](const auto& a, const auto& b) { return order(a.second) > order(b.second); });
+  if (status.rows == 0) return status;
+  const std::int64_t end_ns =
+      is_over(status.liveness) ? all.end : std::max(all.end, now_ns - writing_delay_ns);
+  const Interval window{std::max(end_ns - window_ns, all.start), end_ns};
+
+  std::vector<Batch> batches;
+  double busy_ns = 0;
+  for (const Follower* log : logs) {
+    batches.insert(batches.end(), log->batches_.begin(), log->batches_.end());
+    busy_ns += log->unplaced_ns_in(window);
+    status.busy_is_sum |= !log->rows_.segment().has(Column::gpustarttimestamp);
+    status.counting |= log->last_slowed_ns_ > window.start;
+  }
+  busy_ns += static_cast<double>(covered_time(logs.front()->spill_, std::move(batches), window.start));
+  if (length_of(window) > 0) status.busy = std::min(1.0, busy_ns / length_of(window));
+  status.idle_ns = std::max(0.0, length_of({all.end, now_ns}));
+  status.top_kernels = top_kernels_of(logs);
   return status;
+}
+
+std::vector<KernelTime> Follower::top_kernels_of(std::span<const Follower* const> logs) {
+  constexpr std::size_t most = 3;
+  std::unordered_map<const Name*, KernelTime> by_name;
+  for (const Follower* log : logs) {
+    for (const KernelTime& time : log->by_name_) {
+      if (time.name != nullptr && time.name->kind == Kind::kernel) by_name[time.name] += time;
+    }
+  }
+  std::vector<KernelTime> all;
+  all.reserve(by_name.size());
+  for (const auto& [name, time] : by_name) all.push_back(time);
+  const auto order = [](const KernelTime& time) {
+    return std::tuple(time.only_slowed(), -time.total_ns(), std::string_view(time.name->text));
+  };
+  std::vector<KernelTime> top(std::min(most, all.size()));
+  std::partial_sort_copy(all.begin(), all.end(), top.begin(), top.end(),
+                         [&](const KernelTime& a, const KernelTime& b) { return order(a) < order(b); });
+  return top;
 }
 
 void Follower::read_new_rows() {
@@ -63,13 +110,14 @@ void Follower::read_new_rows() {
     const Launch& launch = rows_.launch();
     const Record& record = rows_.record();
     if (launch.slot >= by_name_.size()) by_name_.resize(launch.slot + 1);
-    by_name_[launch.slot].first = launch.name;
-    by_name_[launch.slot].second.add(record);
+    const std::uint64_t ns = record[Column::gputime];
+    by_name_[launch.slot] +=
+        record.slowed ? KernelTime{launch.name, 1, 0, 0, ns} : KernelTime{launch.name, 1, 1, ns, 0};
 
     const bool placed = record.has(Column::gpustarttimestamp);
     const Interval during = placed ? Interval{launch.start_ns, launch.end_ns} : work.during;
     if (placed) intervals.add(during);
-    if (!placed) work.gpu_ns += record[Column::gputime];
+    if (!placed) work.gpu_ns += ns;
     first_ns_ = std::min(during.start, first_ns_.value_or(during.start));
     last_ns_ = std::max(last_ns_, during.end);
     if (record.slowed) last_slowed_ns_ = std::max(last_slowed_ns_, during.end);
@@ -78,24 +126,13 @@ void Follower::read_new_rows() {
   if (work.gpu_ns > 0 && length_of(work.during) > 0) unplaced_.push_back(work);
 }
 
-std::optional<double> Follower::busy_by_starts(Interval window) {
-  // When the job ends, the window moves back to end at its last row, so those batches are kept.
-  const std::int64_t needed_from_ns = last_ns_ - (window.end - window.start);
-  std::erase_if(batches_, [&](const Batch& batch) { return batch.extent.end <= needed_from_ns; });
-  if (length_of(window) <= 0) return std::nullopt;
-  return static_cast<double>(covered_time(spill_, batches_, window.start)) / length_of(window);
-}
-
-std::optional<double> Follower::busy_by_sum(Interval window) {
-  const std::int64_t needed_from_ns = last_ns_ - (window.end - window.start);
-  while (!unplaced_.empty() && unplaced_.front().during.end <= needed_from_ns) unplaced_.pop_front();
-  if (length_of(window) <= 0) return std::nullopt;
+double Follower::unplaced_ns_in(Interval window) const {
   double gpu_ns = 0;
   for (const UnplacedWork& work : unplaced_) {
     const double inside = length_of({std::max(work.during.start, window.start), work.during.end});
     gpu_ns += static_cast<double>(work.gpu_ns) * std::max(0.0, inside) / length_of(work.during);
   }
-  return std::min(1.0, gpu_ns / length_of(window));
+  return gpu_ns;
 }
 
 }  // namespace cuprofile::cli

@@ -1,21 +1,35 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
 #include "cli/analysis/busy_time.hpp"
 #include "cli/analysis/launch_reader.hpp"
-#include "cli/analysis/sums.hpp"
 
 namespace cuprofile::cli {
+
+/// Less than `RowSums`, as there is one for each name in each of a thousand logs.
+struct KernelTime {
+  const Name* name = nullptr;
+  std::uint64_t calls = 0;
+  std::uint64_t own_calls = 0;
+  std::uint64_t own_ns = 0;
+  std::uint64_t slowed_ns = 0;
+
+  KernelTime& operator+=(const KernelTime& more);
+  bool only_slowed() const { return own_calls == 0; }
+  /// Of all calls, at the mean of the true times if there are any.
+  double total_ns() const;
+};
 
 struct LogStatus {
   Liveness liveness = Liveness::unknown;
   std::uint64_t rows = 0;
-  std::optional<double> busy;     ///< The share of the window.
-  bool busy_is_sum = false;       ///< The rows have no starts, so overlap counts twice.
-  bool counting = false;          ///< Some of the window's work was slowed.
-  std::optional<double> idle_ns;  ///< Since the last row.
-  std::vector<std::pair<const Name*, RowSums>> kernels;  ///< Of the whole run, the longest first.
+  std::optional<double> busy;           ///< The share of the window.
+  bool busy_is_sum = false;             ///< The rows have no starts, so overlap counts twice.
+  bool counting = false;                ///< Some of the window's work was slowed.
+  std::optional<double> idle_ns;        ///< Since the last row.
+  std::vector<KernelTime> top_kernels;  ///< Of the whole run, the longest first.
 };
 
 /// Reads what is added to one log.
@@ -26,9 +40,14 @@ class Follower {
   /// Whether `now` is still the log that was read so far, and not that of a new run.
   bool continues_as(const LogFile& now) const;
 
-  /// Reads the new rows, and sums up the last `window_ns`.
-  LogStatus poll(LogFile now, std::int64_t now_ns, std::int64_t window_ns);
+  /// Reads the new rows, and forgets when those before the last `window_ns` ran.
+  void read(LogFile now, std::int64_t window_ns);
 
+  /// Sums up the last `window_ns` of logs that count as one: the contexts of a rank on one GPU.
+  static LogStatus status_of(std::span<const Follower* const> logs, std::int64_t now_ns,
+                             std::int64_t window_ns);
+
+  unsigned device() const { return rows_.segment().device.value_or(0); }
   const LogFile& log() const { return log_; }
   Warnings damage();
 
@@ -40,13 +59,13 @@ class Follower {
   };
 
   void read_new_rows();
-  std::optional<double> busy_by_starts(Interval window);
-  std::optional<double> busy_by_sum(Interval window);
+  double unplaced_ns_in(Interval window) const;
+  static std::vector<KernelTime> top_kernels_of(std::span<const Follower* const> logs);
 
   LogFile log_;
   LaunchReader rows_;
   SpillFile& spill_;
-  std::vector<std::pair<const Name*, RowSums>> by_name_;
+  std::vector<KernelTime> by_name_;
   std::vector<Batch> batches_;
   std::deque<UnplacedWork> unplaced_;
   std::uint64_t count_ = 0;

@@ -12,6 +12,7 @@
 #include "cli/output/units.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
+#include "cli/reader/runs.hpp"
 #include "cli/watch/follower.hpp"
 #include "common/support/clock.hpp"
 #include "common/support/text.hpp"
@@ -19,15 +20,17 @@
 namespace cuprofile::cli {
 namespace {
 
-constexpr std::size_t top_kernels = 3;
-
+/// A rank's work on one GPU.
 struct RankLine {
   const Rank* rank = nullptr;
+  std::string label;
+  std::vector<const Follower*> logs;
   LogStatus status;
 };
 
 std::string state_of(Liveness liveness) {
   if (liveness == Liveness::unknown) return {};
+  if (liveness == Liveness::gone) return "gone";
   return liveness == Liveness::running ? "running" : liveness == Liveness::ended ? "ended" : "killed";
 }
 
@@ -48,12 +51,41 @@ std::string idle_of(const LogStatus& status) {
 std::string kernels_of(const LogStatus& status) {
   constexpr std::size_t name_width = 28;
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < std::min(top_kernels, status.kernels.size()); ++i) {
-    const auto& [name, sums] = status.kernels[i];
-    names.push_back(concat(fit_name(printable(name->text), name_width), sums.only_slowed() ? " *" : " ",
-                           format_time(sums.best().total_for(sums.calls()))));
+  for (const KernelTime& kernel : status.top_kernels) {
+    names.push_back(concat(fit_name(printable(kernel.name->text), name_width),
+                           kernel.only_slowed() ? " *" : " ", format_time(kernel.total_ns())));
   }
   return join(names, ", ");
+}
+
+/// A rank has no log until it reaches CUDA, which may be after others have ended.
+bool more_ranks_may_come(const Job& job, const WatchOptions& options) {
+  std::uint64_t latest_ns = 0;
+  for (const LogFile& log : job.logs)
+    latest_ns =
+        std::max(latest_ns, log.notes && log.notes->updated_ns > 0 ? log.notes->updated_ns : log.modified_ns);
+  const auto is_directory = [](const std::filesystem::path& path) {
+    return std::filesystem::is_directory(path);
+  };
+  return latest_ns > unix_ns() - to_ns(longest_silence) &&
+         !missing_ranks(job.logs, job.filter.ranks).empty() &&
+         std::any_of(options.logs.begin(), options.logs.end(), is_directory);
+}
+
+/// `followers` are those of the job's logs.
+std::vector<RankLine> lines_of(const Job& job, const std::vector<std::unique_ptr<Follower>>& followers) {
+  std::vector<std::map<unsigned, std::vector<const Follower*>>> by_rank(job.ranks.size());
+  for (std::size_t i = 0; i < followers.size(); ++i)
+    by_rank[job.rank_of_log[i]][followers[i]->device()].push_back(followers[i].get());
+  std::vector<RankLine> lines;
+  for (std::size_t i = 0; i < by_rank.size(); ++i) {
+    const Rank& rank = job.ranks[i];
+    const std::string label = rank.number ? concat(*rank.number) : rank.label;
+    for (auto& [device, logs] : by_rank[i])
+      lines.push_back(
+          {&rank, by_rank[i].size() > 1 ? concat(label, ", GPU ", device) : label, std::move(logs)});
+  }
+  return lines;
 }
 
 class Watcher {
@@ -65,11 +97,21 @@ class Watcher {
   std::string frame(std::size_t width, std::size_t height) {
     Job job(options_.logs, options_.filter);
     std::vector<RankLine> lines = poll(job);
-    over_ = std::all_of(lines.begin(), lines.end(), [](const RankLine& line) {
-      return line.status.liveness == Liveness::ended || line.status.liveness == Liveness::killed;
-    });
+    const bool all_over = std::all_of(lines.begin(), lines.end(),
+                                      [](const RankLine& line) { return is_over(line.status.liveness); });
+    over_ = all_over && !more_ranks_may_come(job, options_);
 
     std::string footer;
+    if (all_over && !over_ && !options_.once)
+      footer +=
+          wrap("", concat("Waiting for the missing ranks, for up to ", longest_silence / 1min, " minutes."),
+               width);
+    if (std::any_of(lines.begin(), lines.end(),
+                    [](const RankLine& line) { return line.status.liveness == Liveness::gone; }))
+      footer += wrap("gone: ",
+                     concat("It did not end in order, and its notes have been silent for over ",
+                            longest_silence / 1min, " minutes."),
+                     width);
     const auto any = [&](bool LogStatus::*flag) {
       return std::any_of(lines.begin(), lines.end(), [&](const RankLine& line) { return line.status.*flag; });
     };
@@ -81,7 +123,7 @@ class Watcher {
       if (!warning.ends_with("still running")) footer += wrap("warning: ", warning, width);
     }
 
-    std::string title = concat(count_of(lines.size(), "log"), "; Busy is of the last ",
+    std::string title = concat(count_of(job.logs.size(), "log"), "; Busy is of the last ",
                                format_count(static_cast<double>(options_.window_ns) / 1e9), " s");
     constexpr std::size_t other_lines = 4;
     const auto used = other_lines + static_cast<std::size_t>(std::count(footer.begin(), footer.end(), '\n'));
@@ -93,9 +135,9 @@ class Watcher {
       title += concat("; these ", room, " are the least busy");
     }
     Table table({"<Rank", "<Host", "<State", "Rows", "Busy", "Last row"}, "Top kernels");
-    for (const auto& [rank, status] : lines) {
-      table.add({rank->number ? concat(*rank->number) : rank->label, rank->host, state_of(status.liveness),
-                 concat(status.rows), busy_of(status), idle_of(status)},
+    for (const auto& [rank, label, logs, status] : lines) {
+      table.add({label, rank->host, state_of(status.liveness), concat(status.rows), busy_of(status),
+                 idle_of(status)},
                 kernels_of(status));
     }
     return wrap("", title, width) + table.render(width) + footer;
@@ -107,7 +149,6 @@ class Watcher {
   std::vector<RankLine> poll(Job& job) {
     const auto now_ns = static_cast<std::int64_t>(unix_ns());
     std::vector<std::unique_ptr<Follower>> followers(job.logs.size());
-    std::vector<RankLine> lines(job.logs.size());
     parallel_for(job.logs.size(), 0, [&](std::size_t i) {
       const LogFile& log = job.logs[i];
       if (log.pipe) throw std::invalid_argument(log.name + ": only a file can be watched");
@@ -115,7 +156,11 @@ class Watcher {
       const bool goes_on = known != followers_.end() && known->second && known->second->continues_as(log);
       followers[i] = goes_on ? std::move(known->second)
                              : std::make_unique<Follower>(log, options_.filter, names_, spill_);
-      lines[i] = {&job.rank_of(i), followers[i]->poll(log, now_ns, options_.window_ns)};
+      followers[i]->read(log, options_.window_ns);
+    });
+    std::vector<RankLine> lines = lines_of(job, followers);
+    parallel_for(lines.size(), 0, [&](std::size_t i) {
+      lines[i].status = Follower::status_of(lines[i].logs, now_ns, options_.window_ns);
     });
     followers_.clear();
     for (std::unique_ptr<Follower>& follower : followers) {

@@ -21,3 +21,7 @@ cuprofile_add_tests(browser INTEGRATION
 add_executable(report_bench ../bench/report_bench.cpp)
 target_link_libraries(report_bench PRIVATE cuprofile_made_log cuprofile_reader)
 add_dependencies(report_bench cuprofile)
+
+add_executable(scale_bench ../bench/scale_bench.cpp)
+target_link_libraries(scale_bench PRIVATE cuprofile_made_log fmt::fmt)
+add_dependencies(scale_bench cuprofile)

@@ -151,6 +151,16 @@ TEST_CASE("a spreadsheet's line of totals is no kernel, but a kernel called Sum 
   CHECK_HOLDS(report.warnings, "a.csv:5: line skipped: it is the total of the rows above");
 }
 
+TEST_CASE("a kernel whose time happens to be that of the rows above is no total") {
+  const TempDir dir;
+  for (const LogShape& shape : {LogShape{}, LogShape{.options = {"strict"}}}) {
+    MadeLog(dir / "a.csv", shape).kernel("k", 0, 1000).kernel("k", 0, 1000).kernel("sum", 0, 2000);
+    CHECK(summary({dir / "a.csv"}).of.contains("sum"));
+  }
+  write_file(dir / "b.csv", "method,gputime\nk,1\nk,1\nsum_rows,2\n");
+  CHECK(summary({dir / "b.csv"}).of.contains("sum_rows"));
+}
+
 TEST_CASE("gzip data that ends early gives the rows that it holds") {
   const TempDir dir;
   make_sample(dir / "a.csv");
@@ -167,7 +177,7 @@ TEST_CASE("what is no log is refused by name, with status 2") {
   write_file(dir / "binary", std::string("\177ELF\0\0\n", 7));
   write_file(dir / "unmarked", widened(good, 2).substr(2));
   write_file(dir / "half_a_pair", widened(good, 2) + "\xdc\xdc");
-  write_file(dir / "long", good + std::string((1 << 20) + 1, 'k') + '\n');
+  write_file(dir / "long", std::string((1 << 20) + 1, 'k') + '\n' + good);
   write_file(dir / "damaged.gz", "\x1f\x8b garbage");
   fs::create_directory(dir / "bare");
   const Cells causes = {
@@ -176,7 +186,7 @@ TEST_CASE("what is no log is refused by name, with status 2") {
       {"binary", ": not a profile log: it is not text"},
       {"unmarked", ": not a profile log: it is not text, or is UTF-16 without a byte order mark"},
       {"half_a_pair", ": it begins as UTF-16, but is not valid UTF-16"},
-      {"long", ":10: the line is over 1 MiB"},
+      {"long", ":1: the line is over 1 MiB"},
       {"damaged.gz", ": damaged gzip"},
       {"absent", ": No such file"},
       {"bare", ": there is no profile log"}};

@@ -43,5 +43,32 @@ TEST_CASE("every log of the old driver is read whole, with true times" *
   CHECK(logs >= 15);
 }
 
+TEST_CASE("the first release's logs of real programs are each one run, read whole" *
+          doctest::skip(shared_dir().empty())) {
+  for (const std::string name : {"gromacs", "pytorch_train"}) {
+    INFO(name);
+    const TempDir dir;
+    REQUIRE(run({"tar", "xf", shared_dir() / "real-logs" / (name + ".tar.xz"), "--exclude=*.api.csv"}, {},
+                dir.path())
+                .status == 0);
+    std::size_t rows = 0;
+    double total_us = 0;
+    for (const fs::path& log : {dir / name / "p.csv", dir / name / "p.ctx1.csv"}) {
+      const auto [its_rows, its_us] = rows_and_time_of(log);
+      rows += its_rows;
+      total_us += its_us;
+    }
+    const Summary report = summary({dir / name});
+    for (const auto& [kernel, cells] : report.of) {
+      rows -= std::stoul(cells.at("calls"));
+      total_us -= std::stod(cells.at("total_us"));
+    }
+    CHECK(report.of.size() > 10);
+    CHECK(rows == 0);
+    CHECK(std::abs(total_us) < 0.001);
+    CHECK_LACKS(report.warnings, "left out");
+  }
+}
+
 }  // namespace
 }  // namespace cuprofile::test

@@ -54,6 +54,93 @@ TEST_CASE("ranks that made up their own run ids are one run, and an earlier one 
   CHECK_HOLDS(report.warnings, "b.rank0.csv and 3 more");
 }
 
+/// Of a process that no launcher has named, and that lived from and until these seconds.
+Cells alive(const std::string& id, std::uint64_t from, std::uint64_t until) {
+  return {{"run_id", concat("\"host:", id, "\"")},
+          {"started_ns", concat(made_epoch_ns + from * 1'000'000'000)},
+          {"updated_ns", concat(made_epoch_ns + until * 1'000'000'000)}};
+}
+
+TEST_CASE("the rank that an earlier launch left behind does not stand in for a missing one") {
+  const TempDir dir;
+  for (unsigned rank : {0, 1, 2})
+    make_rank(rank_log(dir.path(), rank), "new", rank, 4, alive("second", 11, 20));
+  make_rank(rank_log(dir.path(), 3), "old", 3, 4, alive("first", 0, 10));
+  const Summary report = summary({dir.path()});
+  CHECK(report.of.size() == 1);
+  CHECK_HOLDS(report.warnings, "rank 3 is missing");
+}
+
+TEST_CASE(
+    "processes without a launcher are one run if they were alive at once, in one job and under one name") {
+  const TempDir dir;
+  const auto make = [&](const std::string& name, const std::string& kernel, Cells notes) {
+    notes.insert({{"rank", "null"}, {"world_size", "null"}, {"host", "n"}});
+    make_rank(dir / name, kernel, 0, 0, notes);
+  };
+  make("app.csv", "new", alive("a", 10, 12));
+  for (unsigned pid = 1; pid < 64; ++pid)
+    make(concat("app.n.pid", pid, ".csv"), "new", alive(concat(pid), 10 + pid, 12 + pid));
+  make("app.n.pid99.csv", "earlier", alive("b", 0, 9));
+  make("other.csv", "other_name", alive("c", 10, 80));
+  Cells other_job = alive("d", 10, 80);
+  other_job["job"] = "\"7\"";
+  make("app.n.pid98.csv", "other_job", other_job);
+  Summary report = summary({dir.path()});
+  CHECK(report.of.size() == 1);
+  CHECK(report.of["new"]["calls"] == "64");
+  CHECK(lines_of(report.warnings).size() == 3);
+}
+
+TEST_CASE("a job is read once, whatever else lies with it") {
+  const TempDir dir;
+  for (unsigned rank : {0, 1}) make_rank(rank_log(dir / concat("job/node", rank), rank), "k", rank, 2);
+  const std::string expected = summary({dir / "job"}).csv;
+  CHECK_HOLDS(expected, "\nk,2,");
+  REQUIRE(
+      shell("mkdir m && cp job/*/* m && cd m && $0 export --to nvvp . -o all.csv && gzip -k app.rank0.csv &&"
+            "for end in .prev '~' .bak .~1~; do cp app.rank1.csv app.rank1.csv$end; done",
+            dir)
+          .status == 0);
+  CHECK(shell("$0 report --csv m/*", dir).out == expected);
+  CHECK(shell("cp m/app.rank0.csv m/copy.csv && $0 report --csv m", dir).out == expected);
+}
+
+TEST_CASE("a packed log has its own notes, and keeps them when it is unpacked") {
+  const TempDir dir;
+  make_rank(dir / "a.csv", "new", 0, 2);
+  REQUIRE(shell("gzip a.csv && mv a.csv.yaml a.csv.gz.yaml", dir).status == 0);
+  make_rank(dir / "a.csv", "old", 0, 1, {{"run_id", "older"}, {"started_ns", "5"}});
+  CHECK(summary({dir.path()}).of.contains("new"));
+  for (const char* line : {"rm a.csv a.csv.yaml && gunzip -k a.csv.gz", "rm a.csv.gz"}) {
+    REQUIRE(shell(line, dir).status == 0);
+    CHECK(summary({dir.path()}).warnings ==
+          "cuprofile: warning: rank 1 is missing: there is no log of it here\n");
+  }
+}
+
+TEST_CASE("a damaged log is read up to the damage, and the other ranks whole") {
+  const TempDir dir;
+  for (unsigned rank : {0, 1, 2}) make_rank(rank_log(dir.path(), rank), "k", rank, 3);
+  const std::string zeros(2 << 20, '\0');
+  write_file(rank_log(dir.path(), 1), read_file(rank_log(dir.path(), 1)) + zeros);
+  write_file(rank_log(dir.path(), 2), zeros);
+  for (const char* line : {"$0 report --csv .", "$0 report --csv --from 0 *.csv"}) {
+    const Outcome outcome = shell(line, dir);
+    CHECK_HOLDS(outcome.out, "\nk,2,");
+    CHECK_HOLDS(outcome.err, "app.rank1.csv:8: the line is over 1 MiB long; the rows up to there were read");
+    CHECK_HOLDS(outcome.err, "rank 2 is missing");
+  }
+}
+
+TEST_CASE("the contexts of a process without a rank are not compared as ranks") {
+  const TempDir dir;
+  for (const char* name : {"p.log", "p.ctx1.log"})
+    make_rank(dir / name, "k", 0, 0, {{"rank", "null"}, {"pid", "9"}});
+  CHECK(summary({dir.path()}).of["k"]["slowest_rank"] == "");
+  CHECK_HOLDS(summary({dir / "p.log"}).warnings, "p.ctx1.log holds more work of the same process");
+}
+
 TEST_CASE("without notes, names and times of writing tell runs apart") {
   const TempDir dir;
   for (const char* name : {"a.rank0.csv", "a.rank1.csv", "a.rank1.ctx1.csv", "a.rank3.csv"})
@@ -126,10 +213,15 @@ TEST_CASE("a log with broken notes is read without them") {
   CHECK_HOLDS(report.warnings, "a.csv.yaml: ");
 }
 
-TEST_CASE("more logs than the soft limit on open files are listed together") {
+TEST_CASE("more logs than may be open at once are listed together, in order") {
   const TempDir dir;
-  for (unsigned rank = 0; rank < 100; ++rank) MadeLog(rank_log(dir.path(), rank)).kernel("k", rank, 1000);
-  CHECK(lines_of(shell("ulimit -Sn 80 && $0 report --trace .", dir).out).size() == 101);
+  for (unsigned rank = 0; rank < 100; ++rank) {
+    MadeLog log(rank_log(dir.path(), rank));
+    for (unsigned row = 0; row < 100; ++row) log.kernel("k", 100 * row + rank, 1000);
+  }
+  const std::string expected = shell("$0 report --trace --csv .", dir).out;
+  CHECK(lines_of(expected).size() == 10'001);
+  CHECK((shell("ulimit -n 80 && $0 report --trace --csv .", dir).out == expected));
 }
 
 }  // namespace

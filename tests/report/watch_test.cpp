@@ -19,7 +19,9 @@ class Following {
   cli::LogStatus at(std::int64_t seconds, std::int64_t written_seconds = 0) {
     cli::LogFile log = cli::describe_log(follower_.log().path);
     log.modified_ns = made_epoch_ns + written_seconds * second;
-    return follower_.poll(log, static_cast<std::int64_t>(made_epoch_ns) + seconds * second, 10 * second);
+    follower_.read(log, 10 * second);
+    return cli::Follower::status_of(std::array<const cli::Follower*, 1>{&follower_},
+                                    static_cast<std::int64_t>(made_epoch_ns) + seconds * second, 10 * second);
   }
 
  private:
@@ -45,7 +47,7 @@ TEST_CASE("the busy share is that of the last seconds, and falls to nothing when
   write_notes(dir / "a.csv", 0, 1);
   const cli::LogStatus ended = following.at(200);
   CHECK(ended.busy == 0.6);
-  CHECK(ended.kernels.at(1).first->text == "b");
+  CHECK(ended.top_kernels.at(1).name->text == "b");
 }
 
 TEST_CASE("rows without starts give a share from their sum") {
@@ -92,6 +94,53 @@ TEST_CASE("watch waits for a job, follows its ranks as they come, and ends with 
   CHECK(outcome.status == 0);
   CHECK_HOLDS(squeezed(outcome.out), " ended 2 ");
   CHECK_LACKS(outcome.out, "skipped");
+}
+
+TEST_CASE("a gzipped log is followed, wherever in a member or a line a look falls") {
+  const TempDir dir;
+  MadeLog(dir / "text").kernel("a", 0, 1000).kernel("b", 0, 1000).kernel("c", 0, 1000).kernel("d", 0, 1000);
+  const std::string header = shell("head -n 6 text | gzip", dir).out;
+  const std::string rows =
+      shell(
+          "tail -n 4 text >rows; head -n 1 rows | gzip; tail -n 3 rows | head -c 60 | gzip;"
+          "tail -n 3 rows | tail -c +61 | gzip",
+          dir)
+          .out;
+  write_file(dir / "a.gz", header);
+  Following following(dir / "a.gz");
+  for (std::size_t size = 0; size <= rows.size(); ++size) {
+    write_file(dir / "a.gz", header + rows.substr(0, size));
+    CHECK(following.at(1).rows <= 4);
+  }
+  CHECK(following.at(1).rows == 4);
+  CHECK(following.at(1).top_kernels.at(2).name->text == "c");
+}
+
+TEST_CASE("watch waits for ranks that begin after the first has ended") {
+  const TempDir dir;
+  const auto end_rank = [&](unsigned rank) {
+    write_notes(rank_log(dir.path(), rank), rank, 2, {{"updated_ns", concat(unix_ns())}});
+    MadeLog(rank_log(dir.path(), rank)).kernel(concat("of_rank", rank), 0, 1000);
+  };
+  end_rank(0);
+  Process watch({built::command(), "watch", "--interval", "20ms", dir.path()}, {}, ".");
+  REQUIRE(eventually([&] { return contains(watch.out(), "Waiting for the missing ranks"); }));
+  end_rank(1);
+  const Outcome outcome = watch.wait(20s);
+  CHECK(outcome.status == 0);
+  CHECK_HOLDS(outcome.out, "of_rank1");
+}
+
+TEST_CASE("watch says that a job on another host is gone, and gives a rank's contexts one line") {
+  const TempDir dir;
+  MadeLog(dir / "a.rank0.csv").kernel("k", 0, 1000);
+  MadeLog(dir / "a.rank0.ctx1.csv").kernel("k", 3000, 1000);
+  for (const char* name : {"a.rank0.csv", "a.rank0.ctx1.csv"})
+    write_notes(dir / name, 0, 2,
+                {{"ended_in_order", "false"}, {"updated_ns", concat(unix_ns() - to_ns(120h))}});
+  const Outcome outcome = Process({built::command(), "watch", dir.path()}, {}, ".").wait(20s);
+  CHECK(outcome.status == 0);
+  CHECK_HOLDS(squeezed(outcome.out), "0 node0 gone 2 50.0% ");
 }
 
 TEST_CASE("watch starts again when a new run replaces the log") {

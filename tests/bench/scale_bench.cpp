@@ -1,0 +1,86 @@
+// The CPU time and memory of the reading commands on 1,000 and on 10,000 logs, under `ulimit -n 1024`.
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <fstream>
+
+#include "common/format/notes.hpp"
+#include "common/support/text.hpp"
+#include "tests/report/made_log.hpp"
+#include "tests/support/process.hpp"
+
+namespace {
+
+using namespace cuprofile;
+using namespace cuprofile::test;
+
+enum class Logs : std::uint8_t { ranks, runs };
+
+/// One row for each name. Every log has a run id of its own, which leaves the grouping the most to do.
+void make_logs(const TempDir& directory, Logs kind, unsigned logs, unsigned names) {
+  for (unsigned i = 0; i < logs; ++i) {
+    const bool is_rank = kind == Logs::ranks;
+    const std::string path = directory / concat(is_rank ? "app.rank" : "app.", i, ".csv");
+    MadeLog log(path);
+    for (std::uint64_t name = 0; name < names; ++name)
+      log.kernel(concat("kernel", name), 2000 * name + i, 1000);
+    ProcessFacts process{.owner = {.run_id = concat("host:", i), .host = concat("node", i), .pid = 1},
+                         .started_ns = made_epoch_ns + (is_rank ? 0 : std::uint64_t{i} * 10)};
+    if (is_rank) std::tie(process.rank, process.world_size) = std::pair(i, logs);
+    std::ofstream(notes_path(path)) << format_notes(
+        {.process = &process, .updated_ns = process.started_ns + 1, .ended_in_order = true});
+  }
+}
+
+double children_seconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return seconds(usage.ru_utime) + seconds(usage.ru_stime);
+}
+
+struct Cost {
+  double seconds = 0;
+  long mib = 0;
+};
+
+Cost cost_of(const std::string& arguments, const TempDir& directory) {
+  const double before = children_seconds();
+  const Outcome outcome = run({"sh", "-c", concat("ulimit -n 1024 && exec $0 ", arguments, " . >/dev/null"),
+                               build_path("bin/cuprofile")},
+                              {}, directory.path());
+  if (outcome.status != 0) throw std::runtime_error(outcome.err);
+  return {children_seconds() - before, outcome.peak_kib / 1024};
+}
+
+void compare(Logs kind, const std::vector<std::string>& commands) {
+  constexpr unsigned names = 50;
+  const TempDir few;
+  const TempDir many;
+  make_logs(few, kind, 1'000, names);
+  make_logs(many, kind, 10'000, names);
+  for (const std::string& command : commands) {
+    const Cost small = cost_of(command, few);
+    const Cost large = cost_of(command, many);
+    fmt::print("{} on {}: {:.2f} s for 1,000, {:.2f} s for 10,000: {:.1f} times; {} MiB\n", command,
+               kind == Logs::ranks ? "ranks" : "runs", small.seconds, large.seconds,
+               large.seconds / small.seconds, large.mib);
+  }
+}
+
+}  // namespace
+
+int main() try {
+  compare(Logs::ranks, {"report", "report --trace", "watch --once"});
+  compare(Logs::runs, {"report"});
+  const TempDir wide;
+  make_logs(wide, Logs::ranks, 1'000, 1'000);
+  fmt::print("watch --once on 1,000 ranks of 1,000 names: {} MiB\n", cost_of("watch --once", wide).mib);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "scale_bench: %s\n", error.what());
+  return 1;
+}
