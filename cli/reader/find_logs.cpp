@@ -137,6 +137,7 @@ void warn_of_further_contexts(const LogFile& log, Warnings& warnings) {
 void sort_by_rank(std::vector<LogFile>& logs) {
   std::map<std::string, std::size_t> first_seen;
   std::vector<std::tuple<std::optional<unsigned>, std::size_t, bool, std::size_t>> order;
+  order.reserve(logs.size());
   for (std::size_t i = 0; i < logs.size(); ++i) {
     order.emplace_back(logs[i].rank, first_seen.emplace(rank_key(logs[i]), i).first->second,
                        without_context(logs[i].path) != logs[i].path, i);

@@ -79,10 +79,10 @@ LogStatus Follower::status_of(std::span<const Follower* const> logs, std::int64_
 
 std::vector<KernelTime> Follower::top_kernels_of(std::span<const Follower* const> logs) {
   constexpr std::size_t most = 3;
-  std::unordered_map<const Name*, KernelTime> by_name;
+  std::unordered_map<std::string_view, KernelTime> by_name;
   for (const Follower* log : logs) {
     for (const KernelTime& time : log->by_name_) {
-      if (time.name != nullptr && time.name->kind == Kind::kernel) by_name[time.name] += time;
+      if (time.name != nullptr && time.name->kind == Kind::kernel) by_name[time.name->text] += time;
     }
   }
   std::vector<KernelTime> all;

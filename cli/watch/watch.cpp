@@ -51,6 +51,7 @@ std::string idle_of(const LogStatus& status) {
 std::string kernels_of(const LogStatus& status) {
   constexpr std::size_t name_width = 28;
   std::vector<std::string> names;
+  names.reserve(status.top_kernels.size());
   for (const KernelTime& kernel : status.top_kernels) {
     names.push_back(concat(fit_name(printable(kernel.name->text), name_width),
                            kernel.only_slowed() ? " *" : " ", format_time(kernel.total_ns())));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <array>
 #include <fstream>
 
 #include "common/format/notes.hpp"
@@ -56,6 +57,13 @@ Cost cost_of(const std::string& arguments, const TempDir& directory) {
   return {children_seconds() - before, outcome.peak_kib / 1024};
 }
 
+Cost median_cost_of(const std::string& arguments, const TempDir& directory) {
+  std::array<Cost, 3> costs{};
+  for (Cost& cost : costs) cost = cost_of(arguments, directory);
+  std::sort(costs.begin(), costs.end(), [](Cost a, Cost b) { return a.seconds < b.seconds; });
+  return costs[1];
+}
+
 void compare(Logs kind, const std::vector<std::string>& commands) {
   constexpr unsigned names = 50;
   const TempDir few;
@@ -63,8 +71,8 @@ void compare(Logs kind, const std::vector<std::string>& commands) {
   make_logs(few, kind, 1'000, names);
   make_logs(many, kind, 10'000, names);
   for (const std::string& command : commands) {
-    const Cost small = cost_of(command, few);
-    const Cost large = cost_of(command, many);
+    const Cost small = median_cost_of(command, few);
+    const Cost large = median_cost_of(command, many);
     fmt::print("{} on {}: {:.2f} s for 1,000, {:.2f} s for 10,000: {:.1f} times; {} MiB\n", command,
                kind == Logs::ranks ? "ranks" : "runs", small.seconds, large.seconds,
                large.seconds / small.seconds, large.mib);

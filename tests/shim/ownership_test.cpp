@@ -17,7 +17,7 @@ void with_any_locks(Job& job) {
   SUBCASE("locks always succeed") { job.fail("lock=-1"); }
 }
 
-std::string newcomer(const std::string& stem, pid_t pid) {
+std::string newcomer(const std::string& stem, long pid) {
   return stem + "." + host_name() + ".pid" + std::to_string(pid) + ".csv";
 }
 
