@@ -30,15 +30,18 @@ cuprofile_add_part(session
   cupti/record_parser.cpp
   cupti/source_map.cpp
   cupti/tracer.cpp
+  output/busy_minutes.cpp
   output/context_log.cpp
   output/earlier_log.cpp
   output/file_sink.cpp
   output/gzip_member.cpp
+  output/kept_room.cpp
   output/log_files.cpp
   output/notes_file.cpp
   output/ownership.cpp
   output/side_file.cpp
   output/stream_sink.cpp
+  output/whole_run_sums.cpp
   output/writer.cpp
   session/announcements.cpp
   session/pipeline.cpp

@@ -33,14 +33,19 @@ inline constexpr SideTable api_calls_table{".api.csv", "start,duration,thread,na
 inline constexpr SideTable nvtx_ranges_table{
     ".nvtx.csv", "start,duration,thread,depth,rows,gputime,slowedrows,slowedgputime,name",
     SideTable::Scope::process, "lost_nvtx_ranges", "NVTX ranges"};
+inline constexpr SideTable windows_table{".windows.csv", "start,duration", SideTable::Scope::process,
+                                         "lost_windows", "trace windows"};
 inline constexpr SideTable mpi_calls_table{".mpi.csv", "start,duration,thread,name",
                                            SideTable::Scope::process, "lost_mpi_calls", "MPI calls"};
+inline constexpr SideTable sums_table{".sums.csv",
+                                      "kind,slowed,sampled,gputime,start,duration,method,grid,block,calls,"
+                                      "min,max,bytes,occupancy,occupancy/launches",
+                                      SideTable::Scope::log, "", "sums"};
+/// In that table each counter's total has a second column, for the launches that it is over.
+inline constexpr std::string_view launches_suffix = "/launches";
 
 inline constexpr std::array side_tables{
-    &source_lines_table,
-    &api_calls_table,
-    &nvtx_ranges_table,
-    &mpi_calls_table,
+    &sums_table, &source_lines_table, &api_calls_table, &nvtx_ranges_table, &windows_table, &mpi_calls_table,
 };
 
 /// Those of the notes and of every side table.

@@ -58,6 +58,11 @@ void set_size_limit(Config& config, std::string_view text) {
   }
 }
 
+void set_log_size(Config& config, std::string_view text) {
+  if (text != "0") return set_size_limit<&Config::max_log_size>(config, text);
+  config.max_log_size = 0;
+}
+
 void set_budget(Config& config, std::string_view text) {
   if (text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
   const std::optional<double> percent = parse_number<double>(text);
@@ -78,7 +83,7 @@ constexpr ConfigOption option_table[] = {
     {"strict", Argument::optional_switch, set_switch<&Config::strict>},
     {"ranksuffix", Argument::rest_of_line, set_switch<&Config::rank_suffix>},
     {"contextsuffix", Argument::rest_of_line, set_switch<&Config::context_suffix>},
-    {"maxlogsize", Argument::rest_of_line, set_size_limit<&Config::max_log_size>},
+    {"maxlogsize", Argument::rest_of_line, set_log_size},
     {"ranks", Argument::rest_of_line, set_numbers<&Config::ranks>},
     {"devices", Argument::rest_of_line, set_numbers<&Config::devices>},
     {"counterlimit", Argument::rest_of_line, set_count<&Config::counter_limit>},

@@ -63,7 +63,9 @@ ContextLog::ContextLog(const Run& run, Context& context, CounterPlan plan, std::
   // A rank that does not count uses none of it.
   if (const std::optional<double> percent = run.settings.config.counter_budget_percent)
     notes_.budget = {*percent, 0};
-  if (!path_.empty()) notes_file_.emplace(notes_path(path_), run.messages);
+  if (path_.empty()) return;
+  notes_file_.emplace(notes_path(path_), run.messages);
+  sums_.emplace(plan_.names());
 }
 
 const Measurement* ContextLog::measurement_of(const Work& work, Uncounted& reason) const {
@@ -114,7 +116,17 @@ void ContextLog::write(const Work& work) {
   notes_.device_launches = notes_.device_launches || record.launches_kernels;
   for (const std::unique_ptr<Collector>& collector : run_.collectors)
     collector->add({work, row, context_, plan_, measurement, was_slowed(work)});
-  if (sink_->append(header_, formatter_.format(row))) account_for(work, row, measurement, reason);
+  if (sums_) sums_->add(row, was_slowed(work), work.call.is_sampled);
+  if (append(row) || sums_) account_for(work, row, measurement, reason);
+}
+
+bool ContextLog::append(const Row& row) {
+  if (sums_ && run_.settings.config.max_log_size == 0U) {  // It was asked for, and so gets no message.
+    count_lost(Lost::size_limit, 1);
+    return false;
+  }
+  // A sink that is cut off only counts its lines, so they need no formatting.
+  return sink_->append(header_, sink_->cut_off() ? "\n" : formatter_.format(row));
 }
 
 void ContextLog::account_for(const Work& work, const Row& row, const Measurement* measurement,
@@ -135,7 +147,11 @@ void ContextLog::account_for(const Work& work, const Row& row, const Measurement
 
 void ContextLog::flush(bool last) {
   sink_->flush(last);
-  if (sink_->cut_off()) context().takes_rows = false;
+  if (sink_->cut_off() && !sums_) context().takes_rows = false;
+  // A short run is spared the work.
+  constexpr std::uint64_t rows_of_a_short_run = 1000;
+  if (sums_ && !last && sink_->rows() > rows_of_a_short_run)
+    room_for_sums_.keep(concat(path_, sums_table.suffix), sums_->expected_bytes());
 }
 
 Tally<Lost> ContextLog::lost() const {
@@ -155,9 +171,24 @@ void ContextLog::update_notes(Time now, bool last) {
   if (notes_.messages.size() != run_.messages.count()) notes_.messages = run_.messages.all();
   if (!notes_file_->is_due(notes_, now) || !notes_file_->follow(*sink_, path_)) return;
   for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->annotate(notes_);
+  write_sums();
   write_side_tables();
   // Where the log itself cannot be written, that has been said, and the cause is the same.
   notes_file_->write(notes_, now, !sink_->has_failed());
+}
+
+void ContextLog::write_sums() {
+  if (notes_.lost[Lost::size_limit] + notes_.lost[Lost::write_failed] == 0) return;
+  const std::string path = concat(path_, sums_table.suffix);
+  const std::string text = sums_->table();
+  // The room is taken back at once, or the log's next rows would fill it.
+  room_for_sums_.release();
+  try {
+    replace_file(path, text);
+  } catch (const FileError& error) {
+    run_.messages.say(error.what(), !sink_->has_failed());
+  }
+  if (!notes_.ended_in_order) room_for_sums_.keep(path, text.size());
 }
 
 void ContextLog::write_side_tables() {

@@ -4,9 +4,11 @@
 #include <optional>
 
 #include "common/format/row_format.hpp"
+#include "shim/output/kept_room.hpp"
 #include "shim/output/line_sink.hpp"
 #include "shim/output/notes_file.hpp"
 #include "shim/output/run.hpp"
+#include "shim/output/whole_run_sums.hpp"
 #include "shim/trace/joiner.hpp"
 
 namespace cuprofile {
@@ -45,7 +47,9 @@ class ContextLog {
   const Measurement* measurement_of(const Work& work, Uncounted& reason) const;
   bool was_slowed(const Work& work) const;
   void account_for(const Work& work, const Row& row, const Measurement* measurement, Uncounted reason);
+  bool append(const Row& row);
   void write_side_tables();
+  void write_sums();
 
   const Run& run_;
   Context& context_;
@@ -62,6 +66,8 @@ class ContextLog {
   Notes notes_;
   Tally<Lost> lost_;
   std::optional<NotesFile> notes_file_;
+  std::optional<WholeRunSums> sums_;  ///< Like the notes, only beside a file.
+  KeptRoom room_for_sums_;
 };
 
 }  // namespace cuprofile

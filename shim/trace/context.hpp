@@ -33,7 +33,7 @@ struct Context {
   std::atomic<bool> working{false};
   std::atomic<bool> destroyed{false};
 
-  /// Once the log is full or beyond repair, counting would slow the job for nothing.
+  /// Once neither rows nor sums can be kept, counting would slow the job for nothing.
   std::atomic<bool> takes_rows{true};
 
   /// What found its queue to the writer full.

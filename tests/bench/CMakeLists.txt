@@ -3,6 +3,10 @@ target_link_libraries(writer_bench PRIVATE cuprofile_session cuprofile_cuda_head
 add_executable(gzip_bench gzip_bench.cpp)
 target_link_libraries(gzip_bench PRIVATE cuprofile_session cuprofile_test_support fmt::fmt)
 
+add_executable(sums_bench sums_bench.cpp ../shim/written_log.cpp)
+target_link_libraries(sums_bench PRIVATE
+  cuprofile_session cuprofile_cuda_headers cuprofile_test_support fmt::fmt-header-only yaml-cpp::yaml-cpp)
+
 if(CUPROFILE_HAVE_NVCC AND CUPROFILE_CUPTI_LIBRARY)
   cuprofile_add_cuda_program(bench_workloads workloads.cu)
   target_link_libraries(bench_workloads PRIVATE gpu_scenario_main)

@@ -23,5 +23,6 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_session cuprofile_cuda_headers yaml
   launch_sampler_test.cpp
   settings_test.cpp
   values_test.cpp
+  whole_run_sums_test.cpp
 )
 add_dependencies(unit_tests print_run_id)
