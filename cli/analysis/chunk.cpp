@@ -5,30 +5,57 @@
 namespace cuprofile::cli {
 namespace {
 
+// Some programs have a new shape, or a new stream, for every launch.
+constexpr std::size_t most_groups = 16'384;
+// The driver stages a smaller copy at once, so pinning wins nothing.
+constexpr std::uint64_t least_pageable_bytes = 64U << 10;
+
+Shape shape_of(const Record& record) {
+  Shape shape;
+  if (record.has(Column::gridsize_x)) shape.grid = record.size(Column::gridsize_x);
+  if (record.has(Column::threadblocksize_x)) shape.block = record.size(Column::threadblocksize_x);
+  return shape;
+}
+
+bool is_pageable_copy(const Record& record) {
+  return record.value_or(Column::memtransferhostmemtype, 1) == 0 &&
+         record.value_or(Column::memtransfersize, least_pageable_bytes) >= least_pageable_bytes;
+}
+
 class ChunkAccumulator {
  public:
-  ChunkAccumulator(const Chunk& chunk, SpillFile& spill) : own_(spill), slowed_(spill) {
+  ChunkAccumulator(const Job& job, const Chunk& chunk, ActivityTable& activities, SpillFile& spill)
+      : job_(job), chunk_(chunk), activities_(activities), on_gpu_(spill), launches_(spill) {
     if (chunk.most_bars > 0) lanes_.emplace(chunk.most_bars);
+    if (const std::optional<Notes>& notes = job.logs[chunk.log].notes; notes && notes->trace_sample)
+      sample_ = *notes->trace_sample;
   }
 
   void add(LaunchReader& rows) {
     const Record& record = rows.record();
     const Launch& launch = rows.launch();
     if (rows.segment().index >= result_.segments.size()) open_new_segments(rows.reader().segments());
-    if (launch.slot >= result_.by_name.size()) result_.by_name.resize(launch.slot + 1);
-
-    SumsOfName& named = result_.by_name[launch.slot];
-    named.name = launch.name;
-    named.sums.add(record);
+    const bool sampled = sample_.scale > 1 && rows.reader().rows_read() > sample_.whole_rows;
+    Entry& entry = entry_of(launch, record, sampled);
+    entry.group.sums.add(record);
     // The Visual Profiler's export fills a copy's counter cells with zeros.
-    if (launch.name->kind == Kind::kernel) add_counters(record, named.counters);
+    for (std::size_t i = 0; launch.name->kind == Kind::kernel && i < record.counters.size(); ++i) {
+      if (const std::optional<Decimal>& value = record.counters[i]) entry.group.counters[i].add(*value);
+    }
 
     SegmentWork& work = result_.segments.back();
     ++work.rows;
+    const std::uint64_t tag =
+        entry.tag | (record.slowed ? RowTag::slowed : 0) |
+        (launch.name->kind == Kind::copy && is_pageable_copy(record) ? RowTag::pageable : 0);
     if (record.has(Column::gpustarttimestamp)) {
-      (record.slowed ? slowed_ : own_).add({launch.start_ns, launch.end_ns});
+      on_gpu_.add({launch.start_ns, launch.end_ns}, {tag});
     } else {
       ++work.rows_without_start;
+    }
+    if (chunk_.places_launches && !record.slowed) {
+      if (const std::optional<std::int64_t> called = rows.called_ns())
+        launches_.add({*called, *called + (launch.end_ns - launch.start_ns)}, {tag});
     }
     if (lanes_) {
       const LaneKey lane{work.segment.index, LaneKey::Type::stream, record.value_or(Column::streamid, 0), 0,
@@ -37,10 +64,9 @@ class ChunkAccumulator {
     }
   }
 
-  ChunkSums finish(LaunchReader& rows) {
+  ChunkResult finish(LaunchReader& rows) {
     open_new_segments(rows.reader().segments());
     close_segment();
-    std::erase_if(result_.by_name, [](const SumsOfName& named) { return named.name == nullptr; });
     if (lanes_) result_.lanes = lanes_->take();
     result_.damage = rows.reader().damage();
     result_.rows_read = rows.reader().rows_read();
@@ -49,11 +75,39 @@ class ChunkAccumulator {
   }
 
  private:
-  void add_counters(const Record& record, std::vector<Sum>& sums) const {
-    if (sums.size() < result_.counters.size()) sums.resize(result_.counters.size());
-    for (std::size_t i = 0; i < record.counters.size(); ++i) {
-      if (const std::optional<Decimal>& value = record.counters[i]) sums[counter_indices_[i]].add(*value);
-    }
+  struct Entry {
+    RowGroup group;
+    std::uint64_t tag = 0;
+  };
+
+  /// What tells the groups of one name apart.
+  struct Key {
+    Shape shape;
+    std::optional<std::uint64_t> stream;
+    bool sampled = false;
+
+    auto operator<=>(const Key&) const = default;
+  };
+
+  Entry& entry_of(const Launch& launch, const Record& record, bool sampled) {
+    if (launch.slot >= entries_.size()) entries_.resize(launch.slot + 1);
+    std::map<Key, Entry>& of_name = entries_[launch.slot];
+    if (!keeps_groups_apart_ && !of_name.empty()) return of_name.begin()->second;
+
+    Key key{.sampled = sampled};
+    if (keeps_shapes_) key.shape = shape_of(record);
+    if (activities_.grouping() == Grouping::stream && record.has(Column::streamid))
+      key.stream = record[Column::streamid];
+    if (const auto known = of_name.find(key); known != of_name.end()) return known->second;
+    if (groups_ >= most_groups) key = {.sampled = sampled};
+    const auto [place, is_new] = of_name.try_emplace(key);
+    Entry& entry = place->second;
+    if (!is_new) return entry;
+    ++groups_;
+    entry.group = {launch.name, key.shape, key.stream, sampled};
+    entry.group.counters.resize(result_.segments.back().segment.counters.size());
+    entry.tag = activities_.number_of(entry.group) << RowTag::flag_bits | (sampled ? RowTag::sampled : 0);
+    return entry;
   }
 
   void open_new_segments(const std::deque<Segment>& segments) {
@@ -61,33 +115,55 @@ class ChunkAccumulator {
       close_segment();
       const Segment& segment = segments[result_.segments.size()];
       result_.segments.push_back({segment});
-      counter_indices_.clear();
-      for (const std::string& counter : segment.counters) {
-        const auto place = std::find(result_.counters.begin(), result_.counters.end(), counter);
-        counter_indices_.push_back(place - result_.counters.begin());
-        if (place == result_.counters.end()) result_.counters.push_back(counter);
-      }
+      keeps_shapes_ = (activities_.grouping() == Grouping::shape || !segment.counters.empty()) &&
+                      (segment.has(Column::gridsize_x) || segment.has(Column::threadblocksize_x));
+      keeps_groups_apart_ = keeps_shapes_ || activities_.grouping() == Grouping::stream || sample_.scale > 1;
     }
   }
 
   void close_segment() {
     if (result_.segments.empty()) return;
-    result_.segments.back().own = own_.take();
-    result_.segments.back().slowed = slowed_.take();
+    SegmentWork& work = result_.segments.back();
+    work.on_gpu = on_gpu_.take();
+    work.launches = launches_.take();
+    for (const std::map<Key, Entry>& of_name : std::exchange(entries_, {})) {
+      for (const auto& [key, entry] : of_name) {
+        if (chunk_.adds_to_sums)
+          activities_.add(entry.group, work.segment.counters, job_.rank_of_log[chunk_.log], sample_.scale);
+      }
+    }
+    groups_ = 0;
   }
 
-  ChunkSums result_;
-  std::vector<std::size_t> counter_indices_;  ///< For each counter of the segment, its index in the chunk's.
-  BatchWriter own_;
-  BatchWriter slowed_;
+  const Job& job_;
+  const Chunk& chunk_;
+  ActivityTable& activities_;
+  TraceSample sample_;
+  ChunkResult result_;
+
+  // Of the segment that is being read.
+  std::vector<std::map<Key, Entry>> entries_;  ///< By `Launch::slot`.
+  std::size_t groups_ = 0;
+  bool keeps_shapes_ = false;
+  bool keeps_groups_apart_ = false;
+
+  EventWriter<1> on_gpu_;
+  EventWriter<1> launches_;
   std::optional<LaneBuilder> lanes_;
 };
 
 }  // namespace
 
-ChunkSums read_chunk(Job& job, const Chunk& chunk, SpillFile& spill) {
+void SegmentWork::add(const SegmentWork& more) {
+  rows += more.rows;
+  rows_without_start += more.rows_without_start;
+  append(on_gpu, more.on_gpu);
+  append(launches, more.launches);
+}
+
+ChunkResult read_chunk(Job& job, const Chunk& chunk, ActivityTable& activities, SpillFile& spill) {
   LaunchReader rows(job.logs[chunk.log], job.filter, job.names, job.origin_ns(), chunk.range);
-  ChunkAccumulator accumulator(chunk, spill);
+  ChunkAccumulator accumulator(job, chunk, activities, spill);
   while (rows.next()) accumulator.add(rows);
   return accumulator.finish(rows);
 }

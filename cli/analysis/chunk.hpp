@@ -1,11 +1,7 @@
 #pragma once
 
-#include <deque>
-#include <map>
-
-#include "cli/analysis/busy_time.hpp"
+#include "cli/analysis/activity_table.hpp"
 #include "cli/analysis/job.hpp"
-#include "cli/analysis/sums.hpp"
 #include "cli/analysis/timeline.hpp"
 #include "cli/reader/log_reader.hpp"
 
@@ -15,27 +11,23 @@ namespace cuprofile::cli {
 struct Chunk {
   std::size_t log = 0;
   ReadOptions range;
-  std::size_t most_bars = 0;  ///< 0 for no timeline.
+  std::size_t most_bars = 0;     ///< 0 for no timeline.
+  bool adds_to_sums = true;      ///< False where the log's table of sums holds these rows already.
+  bool places_launches = false;  ///< For ranges, which hold the work that was launched in them.
 };
 
-struct SumsOfName {
-  const Name* name = nullptr;
-  RowSums sums;
-  std::vector<Sum> counters;  ///< Indexed like `ChunkSums::counters`, but it may be shorter.
-};
-
-/// The rows of one segment, as intervals: those with true times, and those slowed by counting.
+/// The rows of one segment, as `RowEvent`s.
 struct SegmentWork {
   Segment segment;
   std::uint64_t rows = 0;
   std::uint64_t rows_without_start = 0;
-  std::vector<Batch> own;
-  std::vector<Batch> slowed;
+  Batches on_gpu;
+  Batches launches;  ///< With true times. Each starts at its call on the host, and is as long as on the GPU.
+
+  void add(const SegmentWork& more);
 };
 
-struct ChunkSums {
-  std::vector<SumsOfName> by_name;
-  std::vector<std::string> counters;
+struct ChunkResult {
   std::vector<SegmentWork> segments;
   Lanes lanes;
   Damage damage;
@@ -43,6 +35,6 @@ struct ChunkSums {
   std::uint64_t lines_read = 0;
 };
 
-ChunkSums read_chunk(Job& job, const Chunk& chunk, SpillFile& spill);
+ChunkResult read_chunk(Job& job, const Chunk& chunk, ActivityTable& activities, SpillFile& spill);
 
 }  // namespace cuprofile::cli

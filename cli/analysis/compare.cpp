@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "cli/analysis/timing_findings.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -42,6 +43,45 @@ Change counter_change(const std::string& counter, const Activity& before, const 
   return change;
 }
 
+/// With steps in both runs it is for each step, so that runs of different lengths compare.
+std::vector<Change> pace_changes(const Profile& before, const Profile& after) {
+  if (before.time_use.tracks == 0 || after.time_use.tracks == 0) return {};
+  std::vector<Change> changes;
+  const auto add = [&](const std::string& quantity, const auto& value_of) {
+    Change change{quantity, value_of(before), value_of(after)};
+    if (change.before == 0 && change.after == 0) return;
+    change.percent = percent_change(*change.before, *change.after);
+    changes.push_back(std::move(change));
+  };
+  const bool by_step = before.steps && after.steps;
+  const std::string each = by_step ? " per step" : "";
+  const auto shared_out = [&](const Profile& run, double ns) {
+    const std::uint64_t steps = by_step ? run.steps->count - run.steps->warm_up : 1;
+    return ns / static_cast<double>(run.time_use.tracks * steps);
+  };
+  if (by_step) add("median step", [](const Profile& run) { return run.steps->median_ns; });
+  add("start-up",
+      [](const Profile& run) { return run.time_use.start_up_ns / static_cast<double>(run.time_use.tracks); });
+  add("communication" + each,
+      [&](const Profile& run) { return shared_out(run, run.time_use.communication_ns); });
+  add("idle" + each, [&](const Profile& run) { return shared_out(run, run.time_use.idle_ns); });
+
+  constexpr std::size_t causes_of_each = 3;
+  std::set<std::string> causes;
+  for (const Profile* run : {&before, &after}) {
+    const std::vector<IdleGroup> all = idle_by_cause(*run);
+    for (std::size_t i = 0; i < std::min(all.size(), causes_of_each); ++i) causes.insert(all[i].cause);
+  }
+  for (const std::string& cause : causes) {
+    add(concat("gaps", each, ": ", cause), [&](const Profile& run) {
+      double ns = 0;
+      for (const IdleGroup& group : run.idle) ns += group.cause == cause ? group.ns : 0;
+      return shared_out(run, ns);
+    });
+  }
+  return changes;
+}
+
 }  // namespace
 
 Comparison compare(const Profile& before, const Profile& after, const Limits& limits) {
@@ -52,7 +92,7 @@ Comparison compare(const Profile& before, const Profile& after, const Limits& li
     if (!is_among(counter, counters)) counters.push_back(counter);
   }
 
-  Comparison comparison;
+  Comparison comparison{pace_changes(before, after)};
   for (const Activity& now : after.activities) {
     ActivityChanges& entry = comparison.activities.emplace_back(ActivityChanges{nullptr, &now});
     const auto match = unmatched.extract(now.name);

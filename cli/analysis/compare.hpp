@@ -31,6 +31,8 @@ struct ActivityChanges {
 };
 
 struct Comparison {
+  /// The step, and the idle time as a whole and by cause. They are shown, and not judged.
+  std::vector<Change> pace;
   std::vector<ActivityChanges> activities;
   std::size_t judged = 0;
   std::size_t failed = 0;

@@ -19,6 +19,15 @@ std::optional<std::int64_t> parse_duration(std::string_view text) {
   return std::llround(value * unit->second);
 }
 
+bool ChosenTimes::admits(std::int64_t start_ns, std::int64_t called_ns) const {
+  const std::int64_t in_step_ns = steady_by_call ? called_ns : start_ns;
+  if (steady && (in_step_ns < steady->start || in_step_ns >= steady->end)) return false;
+  if (!ranges) return true;
+  const auto range = std::partition_point(ranges->begin(), ranges->end(),
+                                          [&](const Interval& r) { return r.end <= called_ns; });
+  return range != ranges->end() && range->start <= called_ns;
+}
+
 std::optional<double> parse_percent(std::string_view text) {
   if (text.ends_with('%')) text.remove_suffix(1);
   const auto value = parse_number<double>(text);

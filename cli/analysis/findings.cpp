@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include "cli/analysis/metrics.hpp"
+#include "cli/analysis/timing_findings.hpp"
 #include "cli/output/units.hpp"
+#include "common/format/escape.hpp"
+#include "common/support/demangle.hpp"
+#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {
@@ -21,9 +25,23 @@ constexpr double least_divergent_share_without_warps = 0.001;
 constexpr double least_share_of_instructions = 0.05;
 constexpr double least_per_warp = 2;
 constexpr double least_stake = 0.001;  // Of all kernels' time.
-constexpr double least_imbalance = 0.2;
-constexpr double least_imbalance_of_all_time = 0.05;
-constexpr double least_imbalance_ns = 100e3;
+// Less waste in a launch than this is lost in the microsecond that any launch takes.
+constexpr double least_per_launch = 256;
+constexpr double least_share_of_kernel = 0.1;  // The time of the shapes that show the waste.
+constexpr double least_counted_length = 0.8;   // Of the launches that take the time.
+
+// Parts of the names of kernels whose source the user has no hand in.
+constexpr std::string_view library_marks[] = {"cudnn",         "cublas",       "cutlass",
+                                              "nvjet_",        "_xmma_",       "ampere_",
+                                              "volta_",        "turing_",      "cusparse",
+                                              "cusolver",      "curand",       "regular_fft",
+                                              "vector_fft",    "at::native::", "at_cuda_detail::",
+                                              "cub::",         "thrust::",     "pytorch_flash::",
+                                              "gemmk1_kernel", "gemv2",        "splitKreduce_kernel"};
+constexpr std::string_view library_cure =
+    "This kernel is a library's, so change what it is given: contiguous and aligned data, another layout, "
+    "sizes "
+    "that are multiples of 8. Or try a newer release.";
 
 /// What one rule saw in one kernel.
 struct Waste {
@@ -33,8 +51,7 @@ struct Waste {
   std::string evidence;
 };
 
-std::optional<Waste> uncoalesced(const Activity& kernel, const std::string& prefix,
-                                 std::string_view accesses) {
+std::optional<Waste> uncoalesced(const Counts& kernel, const std::string& prefix, std::string_view accesses) {
   const Value excess = kernel.per_launch(prefix + "_incoherent");
   const Value ideal = kernel.per_launch(prefix + "_coherent");
   if (!excess || *excess == 0) return std::nullopt;
@@ -51,10 +68,11 @@ std::optional<Waste> uncoalesced(const Activity& kernel, const std::string& pref
   waste.share = share;
   waste.evidence = fmt::format("{} efficiency is {}: {}, and {}_coherent {}", accesses,
                                format_percent(1 - share), waste.evidence, prefix, format_count(*ideal));
+  if (prefix == "gst") waste.evidence += "; atomics are not counted";
   return waste;
 }
 
-std::optional<Waste> divergence(const Activity& kernel) {
+std::optional<Waste> divergence(const Counts& kernel) {
   const Value splits = kernel.per_launch("divergent_branch");
   if (!splits || *splits == 0) return std::nullopt;
   const double branches = kernel.per_launch("branch").value_or(0);
@@ -72,9 +90,8 @@ std::optional<Waste> divergence(const Activity& kernel) {
               fmt::format("divergent_branch is {} per launch", format_count(*splits))};
   if (branches > 0) waste.evidence += fmt::format(", {} of all branches", format_percent(of_branches));
   if (all_warps > 0) waste.evidence += fmt::format(", {} for each warp", format_count(per_warp));
-  const Value lanes = kernel.per_launch("thread_inst_executed");
-  if (const double instructions = warp_instructions(kernel).value_or(0); lanes && instructions > 0) {
-    waste.share = std::max(0.0, 1 - *lanes / (32 * instructions));
+  if (const Value lanes = active_lanes(kernel)) {
+    waste.share = std::max(0.0, 1 - *lanes);
   } else if (branches > 0 || all_warps > 0) {
     waste.share = std::max(of_branches, std::min(1.0, per_warp)) / 2;  // A split warp runs both paths.
   }
@@ -83,7 +100,7 @@ std::optional<Waste> divergence(const Activity& kernel) {
 
 /// For waste that takes issue slots, and so is compared with the instruction count. `in_instructions` says
 /// that this count includes it, as it does local loads and not bank conflicts.
-std::optional<Waste> issue_waste(const Activity& kernel, std::vector<std::string> counters,
+std::optional<Waste> issue_waste(const Counts& kernel, std::vector<std::string> counters,
                                  bool in_instructions) {
   std::erase_if(counters, [&](const std::string& counter) { return !kernel.counters.contains(counter); });
   Waste waste{counters};
@@ -108,7 +125,7 @@ std::optional<Waste> issue_waste(const Activity& kernel, std::vector<std::string
   return waste;
 }
 
-std::optional<Waste> bank_conflicts(const Activity& kernel) {
+std::optional<Waste> bank_conflicts(const Counts& kernel) {
   std::string counter = first_counter(kernel, {"shared_serialize", "l1_shared_bank_conflict"});
   const Value both = kernel.per_launch("warp_serialize");
   if (counter.empty() && both > kernel.per_launch("constant_serialize")) counter = "warp_serialize";
@@ -127,17 +144,17 @@ struct Rule {
   std::string_view kind;
   std::string_view title;
   std::string_view unit;
-  std::optional<Waste> (*apply)(const Activity&);
+  std::optional<Waste> (*apply)(const Counts&);
   std::string_view cure;
 };
 
 constexpr auto rules = std::to_array<Rule>({
     {"uncoalesced_loads", "Uncoalesced loads", "sectors",
-     [](const Activity& k) { return uncoalesced(k, "gld", "load"); },
+     [](const Counts& k) { return uncoalesced(k, "gld", "load"); },
      "Let neighbouring threads read neighbouring addresses: give threadIdx.x the fastest index, use a struct "
      "of arrays, or stage the data through shared memory."},
     {"uncoalesced_stores", "Uncoalesced stores", "sectors",
-     [](const Activity& k) { return uncoalesced(k, "gst", "store"); },
+     [](const Counts& k) { return uncoalesced(k, "gst", "store"); },
      "Let neighbouring threads write neighbouring addresses: give threadIdx.x the fastest index, or gather a "
      "tile in shared memory and write it by rows."},
     {"divergence", "Divergent branches", "splits", divergence,
@@ -146,11 +163,11 @@ constexpr auto rules = std::to_array<Rule>({
      "Spread a warp's shared memory accesses over the 32 banks: pad each row of the tile by one element, or "
      "swizzle the index."},
     {"constant_conflicts", "Constant memory conflicts", "passes",
-     [](const Activity& k) { return issue_waste(k, {"constant_serialize"}, false); },
+     [](const Counts& k) { return issue_waste(k, {"constant_serialize"}, false); },
      "Constant memory serves a warp one address at a time: keep tables that each thread indexes for itself "
      "in shared or global memory."},
     {"local_memory", "Local memory traffic", "instructions",
-     [](const Activity& k) {
+     [](const Counts& k) {
        return issue_waste(k, {"local_load", "local_store"}, true);
      },
      "Keep the data in registers: index local arrays by constants and unroll their loops; if nvcc -Xptxas -v "
@@ -175,23 +192,80 @@ void find_place(const Activity& kernel, const std::vector<std::string>& counters
   if (all > 0) finding.place_share = most / all;
 }
 
-/// Slowed times say nothing of balance: counted launches of ranks that share a GPU wait for each other.
-std::optional<Finding> imbalance_finding(const Profile& profile, const Activity& kernel) {
-  const auto imbalance = imbalance_of(kernel);
-  if (!imbalance || kernel.slowed()) return std::nullopt;
-  const Rank& slowest = profile.ranks_of(kernel)[imbalance->slowest];
-  const double behind_ns = imbalance->slowest_ns - imbalance->mean_ns;
-  if (!slowest.number || imbalance->excess() < least_imbalance || behind_ns < least_imbalance_ns ||
-      imbalance->excess() * kernel.share < least_imbalance_of_all_time) {
-    return std::nullopt;
+/// The launches of one shape.
+struct ShapeOfKernel {
+  Shape shape;
+  RowSums sums;
+  std::vector<const Counts*> parts;
+  double share = 0;  ///< Of the kernel's time.
+};
+
+std::vector<ShapeOfKernel> shapes_of(const Activity& kernel) {
+  std::vector<ShapeOfKernel> shapes;
+  for (const auto& [key, part] : kernel.parts) {
+    if (shapes.empty() || shapes.back().shape != key.first) shapes.push_back({key.first});
+    shapes.back().sums += part.sums;
+    shapes.back().parts.push_back(&part);
   }
-  Finding finding{
-      &kernel, "imbalance", "Imbalance between ranks",
-      fmt::format("{} takes {}, {} more than the mean of {} ranks", slowest.with_host(),
-                  format_time(imbalance->slowest_ns), format_percent(imbalance->excess()), imbalance->ranks),
-      "Even out the work among the ranks. If it is even, look at that rank's GPU: its clocks, and who "
-      "else uses it."};
-  finding.stake_ns = behind_ns * static_cast<double>(imbalance->ranks);  // What the others wait, together.
+  double all_ns = 0;
+  for (ShapeOfKernel& shape : shapes) {
+    const RowSums& sums = shape.sums;
+    shape.share = sums.best().total_for(sums.calls());
+    if (sums.only_slowed() && !kernel.sums.only_slowed())
+      shape.share = std::min(shape.share, kernel.sums.own.total_for(sums.calls()));
+    all_ns += shape.share;
+  }
+  for (ShapeOfKernel& shape : shapes) shape.share = all_ns > 0 ? shape.share / all_ns : 1;
+  return shapes;
+}
+
+/// Counting only slows a launch. So if even the longest counted one is short, none was of the size that
+/// matters.
+bool was_counted_at_size(const RowSums& sums) {
+  return sums.slowed.calls == 0 ||
+         static_cast<double>(sums.slowed.max_ns) >= least_counted_length * sums.typical_ns();
+}
+
+std::optional<Finding> apply(const Rule& rule, const Activity& kernel,
+                             const std::vector<ShapeOfKernel>& shapes) {
+  Finding finding{&kernel, rule.kind, std::string(rule.title)};
+  std::vector<std::string> counters;
+  double heaviest = -1;
+  double of_kernel = 0;
+  Value wasted_share;
+  for (const ShapeOfKernel& shape : shapes) {
+    if (!was_counted_at_size(shape.sums)) continue;
+    std::optional<Waste> waste;
+    const Counts* source = nullptr;
+    for (const Counts* part : shape.parts) {
+      std::optional<Waste> found = rule.apply(*part);
+      if (!found || found->per_launch < least_per_launch || (waste && waste->share)) continue;
+      waste = std::move(found);
+      source = part;
+    }
+    if (!waste) continue;
+    of_kernel += shape.share;
+    if (waste->share) wasted_share = wasted_share.value_or(0) + *waste->share * shape.share;
+    finding.wasted += waste->per_launch * static_cast<double>(shape.sums.calls());
+    if (shape.share <= heaviest) continue;
+    heaviest = shape.share;
+    counters = waste->counters;
+    finding.evidence = waste->evidence;
+    finding.counted_launches = source->counters.at(counters.front()).rows;
+    finding.shape = shape.shape.text();
+  }
+  if (of_kernel < least_share_of_kernel) return std::nullopt;
+
+  if (wasted_share && !kernel.slowed())
+    finding.stake_ns = *wasted_share * kernel.total_ns() * kernel.exclusive_share().value_or(1);
+  finding.wasted_unit = rule.unit;
+  // The function's own name: a user's kernel may well take a library's types.
+  const std::string function = demangle(unescape_cell(kernel.method));
+  const std::string_view head = function_of(function);
+  const bool is_library =
+      std::ranges::any_of(library_marks, [&](std::string_view mark) { return contains(head, mark); });
+  finding.cure = is_library ? library_cure : rule.cure;
+  find_place(kernel, counters, finding);
   return finding;
 }
 
@@ -203,20 +277,13 @@ std::string describe_stake(const Finding& finding) {
 }
 
 std::vector<Finding> findings_of(const Profile& profile) {
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = timing_findings(profile);
   for (const Activity& kernel : profile.activities) {
-    if (kernel.kind != Kind::kernel) continue;
+    const std::vector<ShapeOfKernel> shapes = shapes_of(kernel);
     for (const Rule& rule : rules) {
-      const std::optional<Waste> waste = rule.apply(kernel);
-      if (!waste) continue;
-      Finding finding{&kernel, rule.kind, rule.title, waste->evidence, rule.cure};
-      if (waste->share && !kernel.slowed()) finding.stake_ns = *waste->share * kernel.total_ns();
-      finding.wasted = waste->per_launch * static_cast<double>(kernel.calls());
-      finding.wasted_unit = rule.unit;
-      find_place(kernel, waste->counters, finding);
-      findings.push_back(std::move(finding));
+      if (std::optional<Finding> finding = apply(rule, kernel, shapes))
+        findings.push_back(std::move(*finding));
     }
-    if (auto finding = imbalance_finding(profile, kernel)) findings.push_back(std::move(*finding));
   }
   double kernels_ns = 0;
   for (const Activity& kernel : profile.activities) {

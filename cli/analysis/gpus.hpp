@@ -1,14 +1,11 @@
 #pragma once
 
-#include "cli/analysis/chunk.hpp"
-#include "cli/analysis/profile.hpp"
+#include "cli/analysis/processes.hpp"
 
 namespace cuprofile::cli {
 
-void add_work(SegmentWork& into, const SegmentWork& more);
-
-/// Finds which logs share a GPU, and how busy each GPU was. `work` has an entry for each log of the job.
-std::vector<Gpu> sum_up_gpus(const Job& job, const std::vector<std::vector<SegmentWork>>& work,
-                             const SpillFile& spill, unsigned threads);
+/// Finds which processes share a GPU, and goes through each one's rows there in the order of time. That gives
+/// the profile its GPUs, its use of time, its steps and its gaps, and the activities their exclusive times.
+void add_gpus(Profile& profile, SpilledJob& spilled);
 
 }  // namespace cuprofile::cli

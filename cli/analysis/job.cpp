@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "cli/analysis/chosen_times.hpp"
 #include "cli/analysis/job_warnings.hpp"
 #include "cli/analysis/launch_reader.hpp"
 #include "cli/reader/find_logs.hpp"
@@ -49,6 +50,7 @@ Job::Job(const std::vector<std::filesystem::path>& paths, Filter chosen)
   if (logs.empty()) throw InputError("no log is of rank " + (filter.ranks ? filter.ranks->text() : ""));
   number_ranks();
   warn_from_notes(*this);
+  choose_times(*this, paths);
   if (filter.by_time()) prescan();
 }
 

@@ -35,14 +35,21 @@ std::string ending_of(const Notes& notes) {
   return text;
 }
 
-std::vector<Problem> problems_in(const Notes& notes) {
+std::vector<Problem> problems_in(const LogFile& log) {
+  const Notes& notes = *log.notes;
   std::vector<Problem> problems;
   const auto add_count = [&](const std::string& what, std::uint64_t count, const std::string& counted) {
     if (count > 0) problems.push_back({what, count, counted});
   };
   if (const std::string ending = ending_of(notes); !ending.empty()) problems.push_back({ending});
   if (!notes.cut_off.empty()) problems.push_back({.what = "the log was cut off", .detail = notes.cut_off});
-  for (const auto& [reason, count] : notes.lost) add_count("lost", count, concat("records (", reason, ")"));
+  for (const auto& [reason, count] : notes.lost) {
+    if (is_kept_in_sums(reason) && log.beside(sums_table.suffix)) {
+      add_count("only the sums hold", count, concat("rows (", reason, ")"));
+    } else {
+      add_count("lost", count, concat("records (", reason, ")"));
+    }
+  }
   for (const auto& [table, count] : notes.lost_lines) add_count("lost", count, std::string(table->lines));
   for (const auto& [reason, count] : notes.uncounted) {
     const bool as_configured =
@@ -108,7 +115,7 @@ void warn_from_notes(Job& job) {
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     const std::optional<Notes>& notes = job.logs[log].notes;
     if (!notes) continue;
-    for (const Problem& problem : problems_in(*notes)) {
+    for (const Problem& problem : problems_in(job.logs[log])) {
       Shared& shared = problems.try_emplace(problem.what + problem.counted, Shared{problem}).first->second;
       shared.count += problem.count;
       if (shared.ranks.empty() || shared.ranks.back() != job.rank_of_log[log])

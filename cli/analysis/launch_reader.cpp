@@ -21,7 +21,12 @@ bool is_selected(const Segment& segment, const Filter& filter) {
 
 LaunchReader::LaunchReader(const LogFile& log, const Filter& filter, NameTable& names,
                            std::uint64_t origin_ns, const ReadOptions& options)
-    : log_(log), filter_(filter), names_(names), origin_ns_(origin_ns), reader_(log, options) {}
+    : log_(log),
+      filter_(filter),
+      chosen_times_(filter.times_of(log.name)),
+      names_(names),
+      origin_ns_(origin_ns),
+      reader_(log, options) {}
 
 bool LaunchReader::next() {
   while (reader_.next()) {
@@ -34,10 +39,22 @@ bool LaunchReader::next() {
     }
     launch_.name = known->second.name;
     launch_.slot = known->second.slot;
-    if (launch_.name->selected && filter_.covers(launch_.start_ns) && is_selected(reader_.segment(), filter_))
+    if (launch_.name->selected && filter_.covers(launch_.start_ns) &&
+        is_selected(reader_.segment(), filter_) && (chosen_times_ == nullptr || is_at_chosen_time()))
       return true;
   }
   return false;
+}
+
+std::optional<std::int64_t> LaunchReader::called_ns() const {
+  if (!record().has(Column::timestamp) || !log_.notes || log_.notes->started_ns == 0) return std::nullopt;
+  return static_cast<std::int64_t>(((log_.notes->started_ns + record()[Column::timestamp]) & time_mask) -
+                                   origin_ns_);
+}
+
+bool LaunchReader::is_at_chosen_time() const {
+  const auto origin = static_cast<std::int64_t>(origin_ns_);
+  return chosen_times_->admits(origin + launch_.start_ns, origin + called_ns().value_or(launch_.start_ns));
 }
 
 void LaunchReader::place(const Record& record) {

@@ -32,6 +32,8 @@ class LaunchReader {
   const Launch& launch() const { return launch_; }
   const Record& record() const { return reader_.record(); }
   const Segment& segment() const { return reader_.segment(); }
+  /// When the host launched the row, from the job's origin; that needs `timestamp` and the notes.
+  std::optional<std::int64_t> called_ns() const;
   LogReader& reader() { return reader_; }
 
  private:
@@ -41,9 +43,11 @@ class LaunchReader {
   };
 
   void place(const Record& record);
+  bool is_at_chosen_time() const;
 
   const LogFile& log_;
   const Filter& filter_;
+  const ChosenTimes* chosen_times_;
   NameTable& names_;
   std::uint64_t origin_ns_;
   LogReader reader_;

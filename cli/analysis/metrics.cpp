@@ -18,75 +18,89 @@ Value ratio(Value part, Value whole, double scale = 1) {
   return scale * *part / *whole;
 }
 
-Value sum_of_both(const Activity& activity, const char* one, const char* other) {
-  const Value first = activity.per_launch(one);
-  const Value second = activity.per_launch(other);
+Value sum_of_both(const Counts& counts, const char* one, const char* other) {
+  const Value first = counts.per_launch(one);
+  const Value second = counts.per_launch(other);
   return first && second ? Value(*first + *second) : std::nullopt;
 }
 
-Value percent_of_both(const Activity& activity, const char* good, const char* bad) {
-  return ratio(activity.per_launch(good), sum_of_both(activity, good, bad), 100);
+Value percent_of_both(const Counts& counts, const char* good, const char* bad) {
+  return ratio(counts.per_launch(good), sum_of_both(counts, good, bad), 100);
 }
 
-Value conflicts(const Activity& activity) {
-  const Value constant = activity.per_launch("constant_serialize");
-  const Value shared = shared_conflicts(activity);
-  if (const Value both = activity.per_launch("warp_serialize")) return both;
+Value conflicts(const Counts& counts) {
+  const Value constant = counts.per_launch("constant_serialize");
+  const Value shared = shared_conflicts(counts);
+  if (const Value both = counts.per_launch("warp_serialize")) return both;
   return shared || constant ? Value(shared.value_or(0) + constant.value_or(0)) : std::nullopt;
 }
 
 constexpr auto metric_table = std::to_array<Metric>({
     {"load_efficiency", "Load efficiency", true,
-     [](const Activity& a) { return percent_of_both(a, "gld_coherent", "gld_incoherent"); }},
+     [](const Counts& a) { return percent_of_both(a, "gld_coherent", "gld_incoherent"); }},
     {"store_efficiency", "Store efficiency", true,
-     [](const Activity& a) { return percent_of_both(a, "gst_coherent", "gst_incoherent"); }},
+     [](const Counts& a) { return percent_of_both(a, "gst_coherent", "gst_incoherent"); }},
     {"divergence", "Divergent branches", true,
-     [](const Activity& a) { return ratio(a.per_launch("divergent_branch"), a.per_launch("branch"), 100); }},
-    {"active_lanes", "Active lanes", true,
-     [](const Activity& a) {
-       return ratio(a.per_launch("thread_inst_executed"), warp_instructions(a), 100.0 / 32);
-     }},
+     [](const Counts& a) { return ratio(a.per_launch("divergent_branch"), a.per_launch("branch"), 100); }},
+    {"active_lanes", "Active lanes", true, [](const Counts& a) { return ratio(active_lanes(a), 1, 100); }},
     {"conflicts_per_access", "Conflicts/access", false,
-     [](const Activity& a) { return ratio(shared_conflicts(a), shared_accesses(a)); }},
+     [](const Counts& a) { return ratio(shared_conflicts(a), shared_accesses(a)); }},
     {"conflicts_per_warp", "Conflicts/warp", false,
-     [](const Activity& a) { return ratio(conflicts(a), warps(a)); }},
+     [](const Counts& a) { return ratio(conflicts(a), warps(a)); }},
     {"conflicts_per_instruction", "Conflicts/instr.", false,
-     [](const Activity& a) { return ratio(conflicts(a), warp_instructions(a)); }},
+     [](const Counts& a) { return ratio(conflicts(a), warp_instructions(a)); }},
     {"local_instructions", "Local instr.", true,
-     [](const Activity& a) {
+     [](const Counts& a) {
        return ratio(sum_of_both(a, "local_load", "local_store"), warp_instructions(a), 100);
      }},
     {"l1_hit_rate", "L1 hits", true,
-     [](const Activity& a) { return percent_of_both(a, "l1_global_load_hit", "l1_global_load_miss"); }},
-    {"occupancy", "Occupancy", true, [](const Activity& a) { return ratio(a.sums.occupancy.mean(), 10); }},
+     [](const Counts& a) { return percent_of_both(a, "l1_global_load_hit", "l1_global_load_miss"); }},
+    {"occupancy", "Occupancy", true, [](const Counts& a) { return ratio(a.sums.occupancy.mean(), 10); }},
 });
 
 }  // namespace
 
 std::span<const Metric> metrics() { return metric_table; }
 
-std::string first_counter(const Activity& activity, std::initializer_list<const char*> names) {
+Value Metric::value_of(const Activity& activity) const {
+  std::map<std::string_view, Counts> by_counters;
+  for (const auto& [id, part] : activity.parts) by_counters[id.second] += part;
+  if (by_counters.size() < 2 || formula({activity.sums})) return formula(activity);
+  Counts usable;
+  for (const auto& [counters, counts] : by_counters) {
+    if (formula(counts)) usable += counts;
+  }
+  return formula(usable);
+}
+
+std::string first_counter(const Counts& counts, std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (activity.counters.contains(name)) return name;
+    if (counts.counters.contains(name)) return name;
   }
   return {};
 }
 
-Value warp_instructions(const Activity& activity) {
-  return activity.per_launch(first_counter(activity, {"instructions", "inst_executed"}));
+Value warp_instructions(const Counts& counts) {
+  return counts.per_launch(first_counter(counts, {"instructions", "inst_executed"}));
 }
 
-Value warps(const Activity& activity) {
-  const Value from_shape = activity.sums.counted_warps.mean();
-  return from_shape ? from_shape : activity.per_launch("warps_launched");
+// The compiler turns a short branch into predicates, and the lanes that these switch off still count as
+// active.
+Value active_lanes(const Counts& counts) {
+  const std::string lanes =
+      first_counter(counts, {"not_predicated_off_thread_inst_executed", "thread_inst_executed"});
+  return ratio(counts.per_launch(lanes), warp_instructions(counts), 1.0 / 32);
 }
 
-Value shared_accesses(const Activity& activity) {
-  return sum_of_both(activity, "shared_load", "shared_store");
+Value warps(const Counts& counts) {
+  const Value from_shape = counts.sums.counted_warps.mean();
+  return from_shape ? from_shape : counts.per_launch("warps_launched");
 }
 
-Value shared_conflicts(const Activity& activity) {
-  return activity.per_launch(first_counter(activity, {"shared_serialize", "l1_shared_bank_conflict"}));
+Value shared_accesses(const Counts& counts) { return sum_of_both(counts, "shared_load", "shared_store"); }
+
+Value shared_conflicts(const Counts& counts) {
+  return counts.per_launch(first_counter(counts, {"shared_serialize", "l1_shared_bank_conflict"}));
 }
 
 std::vector<const Place*> places_by_weight(const Activity& activity) {

@@ -11,19 +11,23 @@ struct Metric {
   std::string_view key;  ///< In JSON and CSV.
   std::string_view title;
   bool is_percent;
-  std::optional<double> (*value_of)(const Activity&);
+  std::optional<double> (*formula)(const Counts&);
+
+  /// Where logs hold different counters, only over those that hold all that it needs.
+  std::optional<double> value_of(const Activity& activity) const;
 };
 
 std::span<const Metric> metrics();
 
-/// The first of these counters that the activity has; empty if it has none.
-std::string first_counter(const Activity& activity, std::initializer_list<const char*> names);
+/// The first of these counters that `counts` has; empty if it has none.
+std::string first_counter(const Counts& counts, std::initializer_list<const char*> names);
 
 /// Per launch, by whichever counter or column says it.
-std::optional<double> warp_instructions(const Activity& activity);
-std::optional<double> warps(const Activity& activity);
-std::optional<double> shared_accesses(const Activity& activity);
-std::optional<double> shared_conflicts(const Activity& activity);
+std::optional<double> warp_instructions(const Counts& counts);
+std::optional<double> active_lanes(const Counts& counts);  ///< Their share.
+std::optional<double> warps(const Counts& counts);
+std::optional<double> shared_accesses(const Counts& counts);
+std::optional<double> shared_conflicts(const Counts& counts);
 
 /// The activity's places in the source that count anything, those with waste first. They are ranked by their
 /// shares of the counters: in raw counts, sectors would drown a divergent branch.

@@ -18,17 +18,20 @@ struct Name {
   std::string text;    ///< As shown. It may hold any bytes: each output makes it safe in its own way.
   Kind kind = Kind::kernel;
   bool selected = true;
+  bool communicates = false;  ///< A kernel that waits for other GPUs.
 };
 
 /// Demangles and filters each method once. Thread-safe; a `Name` keeps its address.
 class NameTable {
  public:
-  /// A name is selected if the extended regular expression matches a part of it, demangled or as logged.
+  /// A name is selected if the extended regular expression matches a part of it, demangled or as logged; or
+  /// if `pattern` is the name as a report shows it, in full or shortened.
   NameTable(const std::string& pattern, bool keep_mangled);
 
   const Name& find(std::string_view method);
 
  private:
+  std::string pasted_;
   std::optional<Pattern> pattern_;
   bool keep_mangled_;
   std::mutex mutex_;

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <mutex>
-
 #include "cli/analysis/chunk.hpp"
 #include "cli/analysis/gpus.hpp"
 #include "cli/analysis/host_spans.hpp"
+#include "cli/analysis/job_warnings.hpp"
 #include "cli/analysis/launch_reader.hpp"
+#include "cli/analysis/range_tree.hpp"
 #include "cli/analysis/source_lines.hpp"
 #include "cli/output/progress_bar.hpp"
 #include "cli/reader/input_error.hpp"
@@ -22,7 +22,8 @@ constexpr unsigned most_threads = 64;
 
 /// Rows without a start are placed one after the other, which a thread that begins midway cannot do.
 bool can_split(const LogFile& log, bool places_rows) {
-  if (log.pipe) return false;
+  // Under `tracesample`, a row's number tells its weight.
+  if (log.pipe || (log.notes && log.notes->trace_sample)) return false;
   const LogReader reader(log);
   return reader.seekable() && (!places_rows || reader.segment().has(Column::gpustarttimestamp));
 }
@@ -55,55 +56,65 @@ std::vector<Chunk> plan_chunks(const Job& job, const ScanOptions& options, bool 
   return chunks;
 }
 
-void add_to_activities(const ChunkSums& result, std::size_t rank,
-                       std::map<std::string_view, Activity>& activities) {
-  for (const SumsOfName& named : result.by_name) {
-    Activity& activity = activities[named.name->text];
-    if (activity.method.empty() || named.name->method < activity.method) activity.method = named.name->method;
-    activity.kind = named.name->kind;
-    activity.sums += named.sums;
-    for (std::size_t i = 0; i < named.counters.size(); ++i) {
-      if (named.counters[i].rows > 0) activity.counters[result.counters[i]] += named.counters[i];
-    }
-    auto entry = std::partition_point(activity.by_rank.begin(), activity.by_rank.end(),
-                                      [&](const auto& other) { return other.first < rank; });
-    if (entry == activity.by_rank.end() || entry->first != rank)
-      entry = activity.by_rank.insert(entry, {rank, {}});
-    entry->second.calls += named.sums.calls();
-    entry->second.own_calls += named.sums.own.calls;
-    entry->second.own_ns += named.sums.own.total_ns;
-    entry->second.slowed_ns += named.sums.slowed.total_ns;
-  }
+struct Pass {
+  std::unique_ptr<ActivityTable> activities;
+  std::vector<Chunk> chunks;
+  std::vector<ChunkResult> results;
+  std::vector<std::optional<WholeRun>> whole_runs;  ///< By log. Their groups are in `activities`.
+  std::vector<Warnings> warnings;  ///< By log, so that their order does not depend on the threads.
+};
+
+/// A table of sums tells neither when a launch ran nor on which stream.
+void read_whole_runs(Job& job, const ScanOptions& options, Pass& pass) {
+  pass.whole_runs.resize(job.logs.size());
+  if (!job.filter.takes_whole_run() || options.grouping == Grouping::stream) return;
+  parallel_for(job.logs.size(), options.threads, [&](std::size_t log) {
+    const LogFile& file = job.logs[log];
+    std::optional<WholeRun>& run = pass.whole_runs[log] = read_whole_run(file, job.names, pass.warnings[log]);
+    if (run && !is_selected(LogReader(file).segment(), job.filter)) run.reset();
+    if (!run) return;
+    const double scale = file.notes && file.notes->trace_sample ? file.notes->trace_sample->scale : 1;
+    for (const RowGroup& group : std::exchange(run->groups, {}))
+      pass.activities->add(group, run->counters, job.rank_of_log[log], scale);
+    if (!job.filter.keeps_gaps()) run->periods.clear();
+  });
 }
 
-struct Pass {
-  std::vector<Chunk> chunks;
-  std::vector<ChunkSums> results;  ///< Without `by_name`, which is summed in `activities`.
-  std::map<std::string_view, Activity> activities;
-};
+std::vector<bool> logs_with_ranges(const Job& job) {
+  std::vector<bool> with_ranges(job.logs.size());
+  for (const std::vector<std::size_t>& logs : logs_by_process(job)) {
+    const bool has_ranges = std::ranges::any_of(
+        logs, [&](std::size_t log) { return job.logs[log].beside(nvtx_ranges_table.suffix).has_value(); });
+    for (const std::size_t log : logs) with_ranges[log] = has_ranges;
+  }
+  return with_ranges;
+}
 
 /// Gives nothing if a log that was split turns out to have a second header or a fault, and must be read
 /// whole: a thread that begins midway knows neither the later header nor the number of its lines.
 std::optional<Pass> read_chunks(Job& job, const ScanOptions& options, SpillFile& spill, bool split) {
-  Pass pass{plan_chunks(job, options, split)};
+  Pass pass{std::make_unique<ActivityTable>(options.grouping), plan_chunks(job, options, split)};
   pass.results.resize(pass.chunks.size());
+  pass.warnings.resize(job.logs.size());
+  read_whole_runs(job, options, pass);
+  const std::vector<bool> with_ranges = logs_with_ranges(job);
   ProgressBar progress(job.bytes());
-  for (Chunk& chunk : pass.chunks) chunk.range.progress = progress.count();
-  std::mutex mutex;
+  for (Chunk& chunk : pass.chunks) {
+    chunk.range.progress = progress.count();
+    chunk.adds_to_sums = !pass.whole_runs[chunk.log];
+    chunk.places_launches = with_ranges[chunk.log] && job.filter.kernel.empty();
+  }
   std::atomic<bool> must_read_whole = false;
   parallel_for(pass.chunks.size(), options.threads, [&](std::size_t i) {
     const Chunk& chunk = pass.chunks[i];
     const bool is_part = chunk.range.begin > 0 || chunk.range.end != ReadOptions().end;
-    ChunkSums& result = pass.results[i];
+    ChunkResult& result = pass.results[i];
     try {
-      if (!must_read_whole) result = read_chunk(job, chunk, spill);
+      if (!must_read_whole) result = read_chunk(job, chunk, *pass.activities, spill);
     } catch (const InputError&) {
       if (!is_part) throw;
     }
     if (is_part && result.segments.size() != 1) must_read_whole = true;
-    const std::lock_guard lock(mutex);
-    add_to_activities(result, job.rank_of_log[chunk.log], pass.activities);
-    std::vector<SumsOfName>().swap(result.by_name);
   });
   if (must_read_whole) return std::nullopt;
   return pass;
@@ -118,19 +129,19 @@ std::string label_of(const LaneKey& key, const Segment& segment, bool tell_conte
   return key.slowed ? label + ", counted" : label;
 }
 
-/// Puts the chunks of each log together again. Returns the GPU work of each of its segments.
-std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) {
+/// Puts the chunks of each log together again.
+std::vector<LogWork> join_chunks(Pass& pass, Profile& profile) {
   Job& job = *profile.job;
-  std::vector<std::vector<SegmentWork>> work(job.logs.size());
+  std::vector<LogWork> work(job.logs.size());
   profile.rows_of_log.resize(job.logs.size());
   for (std::size_t next = 0, log = 0; log < job.logs.size(); ++log) {
-    ChunkSums whole = std::move(pass.results[next++]);
+    ChunkResult whole = std::move(pass.results[next++]);
     for (; next < pass.chunks.size() && pass.chunks[next].log == log; ++next) {
-      ChunkSums& part = pass.results[next];
+      ChunkResult& part = pass.results[next];
       whole.damage.append(part.damage, whole.lines_read);
       whole.lines_read += part.lines_read;
       whole.rows_read += part.rows_read;
-      add_work(whole.segments[0], part.segments[0]);
+      whole.segments[0].add(part.segments[0]);
       for (auto& [key, bars] : part.lanes)
         whole.lanes[key].insert(whole.lanes[key].end(), bars.begin(), bars.end());
       part.lanes.clear();
@@ -141,9 +152,6 @@ std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) 
     if (file.notes && file.notes->rows > whole.rows_read) {
       job.warnings.push_back(fmt::format("{}: its notes count {} rows, but it holds {}", file.name,
                                          file.notes->rows.value_or(0), whole.rows_read));
-    }
-    for (const std::string& counter : whole.counters) {
-      if (!is_among(counter, profile.counters)) profile.counters.push_back(counter);
     }
     const std::size_t rank = job.rank_of_log[log];
     const bool several =
@@ -156,20 +164,37 @@ std::vector<std::vector<SegmentWork>> join_chunks(Pass& pass, Profile& profile) 
     for (SegmentWork& segment : whole.segments) {
       profile.rows_of_log[log] += segment.rows;
       profile.old_counters |= !segment.segment.from_shim && !segment.segment.counters.empty();
-      if (is_selected(segment.segment, job.filter)) work[log].push_back(std::move(segment));
+      for (const std::string& counter : segment.segment.counters) {
+        if (!is_among(counter, profile.counters)) profile.counters.push_back(counter);
+      }
+      segment.segment.fields = std::vector<Field>();  // Thousands of logs would keep them for nothing.
+      if (is_selected(segment.segment, job.filter)) work[log].segments.push_back(std::move(segment));
     }
     profile.rows += profile.rows_of_log[log];
   }
   return work;
 }
 
-void add_side_tables(Profile& profile, unsigned threads, std::size_t most_bars) {
-  // Kept by log, so that their order does not depend on the threads.
-  std::vector<Warnings> warnings(profile.job->logs.size());
-  add_host_spans(profile, threads, most_bars, warnings);
-  add_source_lines(profile, threads, warnings);
-  Warnings& all = profile.job->warnings;
-  for (const Warnings& of_log : warnings) all.insert(all.end(), of_log.begin(), of_log.end());
+void note_whole_runs(Pass& pass, std::vector<LogWork>& work, Profile& profile) {
+  Job& job = *profile.job;
+  bool sums_unused = false;
+  for (std::size_t log = 0; log < job.logs.size(); ++log) {
+    const LogFile& file = job.logs[log];
+    if (std::optional<WholeRun>& run = pass.whole_runs[log]) {
+      profile.summed_calls += run->calls;
+      work[log].periods = std::move(run->periods);
+    } else if (file.notes && !work[log].segments.empty() &&
+               std::ranges::any_of(file.notes->lost,
+                                   [](const auto& lost) { return is_kept_in_sums(lost.first); })) {
+      profile.has_whole_totals = false;
+      sums_unused |= file.beside(sums_table.suffix).has_value();
+    }
+  }
+  if (sums_unused) {
+    job.warnings.emplace_back(
+        "all figures cover only the rows: the sums of the whole run cannot be divided by time, range or "
+        "stream");
+  }
 }
 
 }  // namespace
@@ -183,24 +208,35 @@ Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
   std::optional<Pass> pass;
   for (bool split = true; !pass; split = false) pass = read_chunks(*job, settled, spill, split);
 
-  Profile profile{std::move(job)};
-  profile.gpus = sum_up_gpus(*profile.job, join_chunks(*pass, profile), spill, settled.threads);
-  for (auto& [name, activity] : pass->activities) {
-    const RowSums& sums = activity.sums;
-    activity.name = name;
-    activity.time_source = sums.only_slowed()      ? TimeSource::slowed
-                           : sums.slowed.calls > 0 ? TimeSource::sampled
-                                                   : TimeSource::measured;
-    activity.times = sums.best();
-    profile.activities.push_back(std::move(activity));
+  Profile profile{.job = std::move(job), .grouping = options.grouping};
+  HostNames host_names;
+  SpilledJob spilled{spill, *pass->activities, host_names, join_chunks(*pass, profile), {}, settled.threads};
+  note_whole_runs(*pass, spilled.logs, profile);
+  std::vector<HostWork> hosts =
+      add_host_spans(profile, host_names, spill, settled.threads, options.most_bars / 4, pass->warnings);
+  profile.mpi_ns_of_rank.resize(profile.job->ranks.size());
+  for (std::size_t log = 0; log < hosts.size(); ++log) {
+    profile.mpi_ns_of_rank[profile.job->rank_of_log[log]] += hosts[log].mpi_ns;
+    spilled.logs[log].host = std::move(hosts[log]);
   }
+  spilled.processes = processes_of(*profile.job, spilled.logs);
+  add_gpus(profile, spilled);
+  add_range_tree(profile, spilled);
+
+  profile.activities = pass->activities->take();
   std::erase_if(profile.counters, [&](const std::string& counter) {
     return std::none_of(profile.activities.begin(), profile.activities.end(),
                         [&](const Activity& activity) { return activity.counters.contains(counter); });
   });
   rank_activities(profile);
-  add_side_tables(profile, settled.threads, options.most_bars / 4);
-  if (profile.rows == 0) profile.job->warn_of_no_rows();
+  add_source_lines(profile, settled.threads, pass->warnings);
+
+  Warnings& warnings = profile.job->warnings;
+  for (const Warnings& of_log : pass->warnings) warnings.insert(warnings.end(), of_log.begin(), of_log.end());
+  if (profile.activities.empty()) profile.job->warn_of_no_rows();
+  if (const std::string& step = profile.job->filter.step;
+      !step.empty() && !profile.steps && profile.time_use.tracks > 0)
+    throw InputError(concat("--step: no NVTX range is named '", step, "'"));
   return profile;
 }
 

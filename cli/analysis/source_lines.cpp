@@ -30,11 +30,12 @@ Place::second_type counters_of(const SideRow& row) {
 void add_source_lines(Profile& profile, unsigned threads, std::vector<Warnings>& warnings) {
   Job& job = *profile.job;
   std::map<std::string_view, Activity*> activities;
-  for (Activity& activity : profile.activities) activities[activity.name] = &activity;
+  for (Activity& activity : profile.activities) activities.emplace(activity.name, &activity);
 
   std::mutex mutex;
   parallel_for(job.logs.size(), threads, [&](std::size_t log) {
-    if (profile.rows_of_log[log] == 0) return;
+    if (profile.rows_of_log[log] == 0 && (job.filter.devices || !job.logs[log].beside(sums_table.suffix)))
+      return;
     read_side_table(job.logs[log], source_lines_table, warnings[log], [&](const SideRow& row) {
       const std::string place = place_of(row);
       const Place::second_type counters = counters_of(row);

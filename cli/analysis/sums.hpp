@@ -57,20 +57,42 @@ struct Sum {
   }
 };
 
+/// A launch's grid and block. Zeros stand for what is not known.
+struct Shape {
+  std::array<std::uint64_t, 3> grid{};
+  std::array<std::uint64_t, 3> block{};
+
+  auto operator<=>(const Shape&) const = default;
+
+  std::uint64_t warps() const;
+
+  /// "1024x2/256": the grid and the block, without sizes of 1 at their ends. Empty if neither is known.
+  std::string text() const;
+};
+
 /// What the rows of one name add up to, apart from their counters.
 struct RowSums {
   Times own;     ///< True times: of the launches that counting did not slow.
   Times slowed;  ///< Of the launches that counting slowed.
   Sum bytes;
-  std::uint64_t bytes_ns = 0;  ///< The time of the rows that say their size.
-  Sum occupancy;               ///< In thousandths.
-  Sum counted_warps;           ///< Of the slowed launches that say their shape.
+  std::uint64_t bytes_ns = 0;         ///< The time of the rows that say their size.
+  Sum occupancy;                      ///< In thousandths.
+  Sum counted_warps;                  ///< Of the slowed launches that say their shape.
+  unsigned __int128 own_squares = 0;  ///< Of the true times; 0 from a table of sums.
 
   std::uint64_t calls() const { return own.calls + slowed.calls; }
   bool only_slowed() const { return own.calls == 0; }
 
   /// The true times if there are any.
   const Times& best() const { return only_slowed() ? slowed : own; }
+
+  /// The length of the launches that take the time: the mean of the true times, each weighted by itself.
+  double typical_ns() const {
+    return own.total_ns == 0 ? 0 : static_cast<double>(own_squares) / static_cast<double>(own.total_ns);
+  }
+
+  /// For `scale` times as many calls, rounded, with the same means.
+  RowSums scaled(double scale) const;
 
   void add(const Record& record);
   RowSums& operator+=(const RowSums& other);

@@ -49,11 +49,17 @@ void add_filters(CLI::App& command, Filter& filter, bool by_time) {
   add_parsed(command, "--until", filter.to_ns, parse_duration, time_hint, "Only work that starts before then")
       ->type_name("TIME")
       ->group("Filters");
+  command.add_flag("--steady", filter.steady, "Only the steps, without start-up and warm-up")
+      ->group("Filters");
+  command.add_option("--range", filter.range, "Only work that was launched in NVTX ranges of this name")
+      ->type_name("NAME")
+      ->group("Filters");
+  command.add_option("--step", filter.step, "Take each NVTX range of this name for a step")
+      ->type_name("NAME");
 }
 
 void add_report_command(CLI::App& app) {
-  CLI::App* command =
-      app.add_subcommand("report", "Sum up a job's logs: which kernel, which rank, which line");
+  CLI::App* command = app.add_subcommand("report", "Sum up a job's logs: where the time went, and why");
   auto options = std::make_shared<ReportOptions>();
   command->add_option("logs", options->logs, logs_help)->required()->type_name("LOG|DIR");
   auto* times = command
@@ -71,6 +77,14 @@ void add_report_command(CLI::App& app) {
       ->add_flag_callback(
           "--json", [options] { options->format = ReportFormat::json; }, "Print JSON")
       ->excludes(csv);
+  const auto parse_grouping = [](const std::string& name) {
+    return name == "shape"    ? std::optional(Grouping::shape)
+           : name == "stream" ? std::optional(Grouping::stream)
+                              : std::nullopt;
+  };
+  add_parsed(*command, "--by", options->grouping, parse_grouping, "shape or stream",
+             "A row for each grid and block, or each stream, of a kernel")
+      ->type_name("shape|stream");
   command->add_flag("--all", options->all, "Cut no table short");
   command->add_option("--threads", options->threads, "Read on this many threads; by default on all cores")
       ->check(CLI::Range(1, 1024));

@@ -9,6 +9,7 @@
 #include "cli/analysis/scan.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/output_file.hpp"
+#include "cli/output/short_names.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
 #include "cli/reader/input_error.hpp"
@@ -38,16 +39,40 @@ std::string mean_of(const Activity* activity) {
 std::string calls_of(const ActivityChanges& entry) {
   const bool differ =
       entry.before != nullptr && entry.after != nullptr && entry.before->calls() != entry.after->calls();
-  return differ ? concat(entry.before->calls(), " > ", entry.after->calls()) : concat(entry.any().calls());
+  const auto calls = [](const Activity& activity) {
+    return concat(activity.scaled ? "~" : "", activity.calls());
+  };
+  return differ ? concat(calls(*entry.before), " > ", calls(*entry.after)) : calls(entry.any());
 }
 
-std::string text_of(const Comparison& comparison, const std::optional<double>& limit, std::size_t width) {
+Table pace_table(const Comparison& comparison, const Profile& before, const Profile& after) {
+  Table table({"Before", "After", "Change"}, "Time");
+  const auto time = [](const Profile& run, double ns) {
+    return (run.time_use.estimated ? "~" : "") + format_time(ns);
+  };
+  for (const Change& change : comparison.pace)
+    table.add({time(before, *change.before), time(after, *change.after), format_change(change)},
+              change.quantity);
+  return table;
+}
+
+ShortNames short_names_in(const Comparison& comparison, std::size_t width) {
+  std::vector<std::string_view> names;
+  names.reserve(comparison.activities.size());
+  for (const ActivityChanges& entry : comparison.activities) names.push_back(entry.any().name);
+  return width == unlimited_width ? ShortNames() : ShortNames(names, name_width_for(width));
+}
+
+std::string text_of(const Comparison& comparison, const Table& pace, const std::optional<double>& limit,
+                    std::size_t width) {
+  const ShortNames names = short_names_in(comparison, width);
   Table times({"Before", "After", "Change", "Calls", "<Verdict"}, "Name");
   Table counters({"<Counter", "Before", "After", "Change", "<Verdict"}, "Name");
   const auto count = [](std::optional<double> value) { return value ? format_count(*value) : ""; };
+  for (Table* table : {&times, &counters}) table->keep_room_for_names(name_width_for(width));
   bool slowed = false;
   for (const ActivityChanges& entry : comparison.activities) {
-    const std::string& name = entry.any().name;
+    const std::string name = names.of(entry.any().name);
     const bool in_both = !entry.changes.empty();
     times.add({mean_of(entry.before), mean_of(entry.after),
                in_both                  ? format_change(entry.changes[0])
@@ -64,7 +89,8 @@ std::string text_of(const Comparison& comparison, const std::optional<double>& l
                    name);
     }
   }
-  std::string text = titled_table("Mean time", times, width);
+  std::string text =
+      titled_table("Steps and idle time", pace, width) + titled_table("Mean time", times, width);
   if (slowed) text += wrap("* ", "Slowed by counting, and so not compared.", width);
   text += titled_table("Counters per launch", counters, width);
   if (limit && comparison.judged > 0) {
@@ -90,6 +116,13 @@ void write_json(const Comparison& comparison, const Sink& sink) {
   JsonStream json(sink);
   json.field("judged", comparison.judged);
   json.field("failed", comparison.failed);
+  json.begin_array("pace");
+  for (const Change& change : comparison.pace) {
+    json.element(json_text({{"quantity", change.quantity},
+                            {"before_us", *change.before / 1000},
+                            {"after_us", *change.after / 1000},
+                            {"percent", or_null(change.percent)}}));
+  }
   json.begin_array("activities");
   for (const ActivityChanges& entry : comparison.activities) {
     Json changes = Json::array();
@@ -122,13 +155,17 @@ int run_diff(const DiffOptions& options, FILE* out) {
   if (options.json) {
     write_json(comparison, [&](std::string_view text) { write_text(out, text); });
   } else {
-    write_text(out, text_of(comparison, options.fail_above, width_for(out)));
+    write_text(
+        out, text_of(comparison, pace_table(comparison, before, after), options.fail_above, width_for(out)));
   }
   flush_text(out);
 
   Warnings warnings;
   for (const std::string& warning : before.job->warnings) warnings.push_back("before: " + warning);
   for (const std::string& warning : after.job->warnings) warnings.push_back("after: " + warning);
+  if (!comparison.pace.empty() && before.summed_calls + after.summed_calls > 0)
+    warnings.emplace_back(
+        "steps and idle time cover only the rows; all else is of the whole run, from the sums");
   for (const ActivityChanges& entry : comparison.activities) {
     if (options.fail_above && entry.before == nullptr)
       warnings.push_back("new, and so not judged: " + entry.any().name);

@@ -52,7 +52,15 @@ std::size_t width_of(std::string_view safe) {
   return safe.size() - std::count_if(safe.begin(), safe.end(), continues_character);
 }
 
-std::string fit_name(std::string name, std::size_t width) {
+std::string_view first_columns(std::string_view safe, std::size_t width) {
+  std::size_t end = 0;
+  for (std::size_t kept = 0; kept < width && end < safe.size(); ++kept) {
+    for (++end; end < safe.size() && continues_character(safe[end]);) ++end;
+  }
+  return safe.substr(0, end);
+}
+
+std::string without_trimmings(std::string name, std::size_t width) {
   const auto fits = [&] { return width_of(name) <= width; };
   if (!fits() && name.starts_with("void ")) name.erase(0, 5);
   constexpr std::string_view anonymous = "(anonymous namespace)::";
@@ -60,15 +68,16 @@ std::string fit_name(std::string name, std::size_t width) {
     name.erase(at, anonymous.size());
   if (!fits()) name = collapse(name, '(', ')', 0);
   if (!fits()) name = without_namespaces(name);
+  return name;
+}
+
+std::string fit_name(std::string name, std::size_t width) {
+  name = without_trimmings(std::move(name), width);
+  const auto fits = [&] { return width_of(name) <= width; };
   constexpr int deepest_kept = 4;
   for (int depth = deepest_kept; depth >= 1 && !fits(); --depth) name = collapse(name, '<', '>', depth);
   if (fits()) return name;
-
-  std::size_t end = 0;
-  for (std::size_t kept = 0; kept + ellipsis.size() < width; ++kept) {
-    for (++end; continues_character(name[end]);) ++end;
-  }
-  return name.replace(end, std::string::npos, ellipsis);
+  return concat(first_columns(name, width - std::min(width, ellipsis.size())), ellipsis);
 }
 
 }  // namespace cuprofile::cli

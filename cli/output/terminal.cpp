@@ -24,6 +24,11 @@ std::size_t width_for(FILE* out) {
   return width > 0 ? width : unlimited_width;
 }
 
+std::size_t name_width_for(std::size_t width) {
+  constexpr std::size_t figures = 46;
+  return std::clamp<std::size_t>(width - std::min(width, figures), 28, width == unlimited_width ? 60 : 100);
+}
+
 std::size_t height_for(FILE* out) { return size_of(out).ws_row; }
 
 std::string wrap(const std::string& first, std::string_view text, std::size_t width) {

@@ -61,6 +61,11 @@ Notes notes_in(const YAML::Node& root) {
   take(root["budget"], "percent", notes.budget_percent);
   take(root["budget"], "used_percent", notes.budget_used_percent);
   take(root, "device_launches", notes.device_launches);
+  TraceSample sample;
+  take(root["trace_sample"], "whole_rows", sample.whole_rows);
+  take(root["trace_sample"], "scale", sample.scale);
+  constexpr double largest_scale = 1e9;
+  if (sample.scale > 1 && sample.scale < largest_scale) notes.trace_sample = sample;
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
   if (notes.slowing_columns) {

@@ -12,6 +12,12 @@
 
 namespace cuprofile::cli {
 
+/// Under `tracesample`, each row after the first `whole_rows` stands for `scale` rows.
+struct TraceSample {
+  std::uint64_t whole_rows = 0;
+  double scale = 1;
+};
+
 /// What readers use of `<log>.yaml`; docs/log-format.md describes the keys.
 struct Notes {
   std::string run_id;
@@ -38,6 +44,7 @@ struct Notes {
   bool device_launches = false;
   double budget_percent = 0;  ///< 0 without `counterbudget`.
   double budget_used_percent = 0;
+  std::optional<TraceSample> trace_sample;
   std::string cut_off;
   std::string unfinished_method;
 };

@@ -15,7 +15,8 @@ inline Json cell_json(const Cell& cell, Unit unit) {
         } else if constexpr (std::is_same_v<Value, Cell::Structure>) {
           return value();
         } else if constexpr (std::is_arithmetic_v<Value>) {
-          return unit == Unit::time ? Json(static_cast<double>(value) / 1000) : Json(value);
+          return unit == Unit::time || unit == Unit::moment ? Json(static_cast<double>(value) / 1000)
+                                                            : Json(value);
         } else {
           return value;
         }

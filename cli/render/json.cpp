@@ -32,7 +32,14 @@ void render_json(std::span<const Section> sections, JsonStream& json) {
   const std::vector<NestedSection> all_nested = nested_among(sections);
   std::string_view open_key;
   for (const Section& section : sections) {
-    if (section.nesting != Nesting::none) continue;
+    if (section.nesting != Nesting::none || section.key.empty()) continue;
+    if (section.layout == Layout::record) {
+      Json record;
+      if (section.rows() > 0) add_cells(section, 0, record);
+      json.field(section.key, record);
+      open_key = {};
+      continue;
+    }
     if (section.key != open_key) json.begin_array(section.key);
     open_key = section.key;
     for (std::size_t row = 0; row < section.rows(); ++row) {

@@ -16,6 +16,10 @@ std::string_view name_of(Unit unit) {
   switch (unit) {
     case Unit::name:
       return "name";
+    case Unit::second_name:
+      return "second_name";
+    case Unit::moment:
+      return "moment";
     case Unit::count:
       return "count";
     case Unit::time:
@@ -33,7 +37,7 @@ std::string_view name_of(Unit unit) {
 }
 
 bool is_on_page(const Section::Column& column) {
-  return !column.heading.empty() && column.shown != Shown::text_only;
+  return !column.heading.empty() && column.shown != Shown::text_only && column.shown != Shown::nowhere;
 }
 
 bool adds_columns(const Section& section) {
@@ -92,12 +96,18 @@ Json section_json(const Section& section, std::span<const NestedSection> all_nes
 
 void render_page(std::span<const Section> sections, Json extras, const Sink& sink) {
   const std::vector<NestedSection> all_nested = nested_among(sections);
-  Json& shown = extras["sections"] = Json::array();
+  Json shown = Json::array();
+  Json headlines = Json::array();
   for (const Section& section : sections) {
+    for (const auto& [label, text, share] : section.headlines)
+      headlines.push_back({{"label", label}, {"text", text}, {"share", or_null(share)}});
     const bool is_empty = section.rows() == 0 && section.notes.empty();
-    if (!is_empty && !adds_columns(section) && section.shown != Shown::text_only)
+    if (!is_empty && !adds_columns(section) && section.shown != Shown::text_only &&
+        section.shown != Shown::nowhere)
       shown.push_back(section_json(section, all_nested));
   }
+  extras["sections"] = std::move(shown);
+  extras["headlines"] = std::move(headlines);
   const std::size_t mark = page.find(data_mark);
   sink(page.substr(0, mark));
   sink(json_text(std::move(extras)));

@@ -2,13 +2,18 @@
 
 #include <span>
 
+#include "cli/output/short_names.hpp"
 #include "cli/sections/section.hpp"
 
 // Three forms of any list of sections. None of them knows a section by name.
 namespace cuprofile::cli {
 
-/// Unless `all`, each table is cut to its `brief_rows`.
-std::string render_text(std::span<const Section> sections, std::size_t width, bool all);
+/// The headlines.
+std::string render_first_screen(std::span<const Section> sections, std::size_t width);
+
+/// The tables. Unless `all`, each is cut to its `brief_rows`.
+std::string render_text(std::span<const Section> sections, std::size_t width, bool all,
+                        const ShortNames& names = {});
 
 /// Adds an array to `json` for each section that is not nested, one row at a time.
 void render_json(std::span<const Section> sections, JsonStream& json);

@@ -9,11 +9,10 @@
 namespace cuprofile::cli {
 namespace {
 
-constexpr std::size_t least_name_width = 20;
-
 std::string format_number(double number, const Section::Column& column) {
   switch (column.unit) {
     case Unit::time:
+    case Unit::moment:
       return format_time(number);
     case Unit::bytes:
       return format_bytes(number);
@@ -22,6 +21,7 @@ std::string format_number(double number, const Section::Column& column) {
     case Unit::percent:
       return fmt::format("{:.{}f}%", number, column.percent_decimals);
     case Unit::name:
+    case Unit::second_name:
     case Unit::text:
     case Unit::count:
       break;
@@ -42,13 +42,17 @@ std::string text_of(const Section::Column& column, std::size_t row) {
   return {};
 }
 
+bool is_in_text(Shown shown) { return shown == Shown::everywhere || shown == Shown::text_only; }
+
 /// The columns of a section that the text shows.
 struct TextColumns {
   explicit TextColumns(const Section& section) {
     for (const Section::Column& column : section.columns) {
-      if (column.heading.empty() || column.shown == Shown::page_only) continue;
+      if (column.heading.empty() || !is_in_text(column.shown)) continue;
       if (column.unit == Unit::name) {
         name = &column;
+      } else if (column.unit == Unit::second_name) {
+        second_name = &column;
       } else {
         others.push_back(&column);
       }
@@ -58,25 +62,63 @@ struct TextColumns {
   }
 
   const Section::Column* name = nullptr;
+  const Section::Column* second_name = nullptr;
   std::vector<const Section::Column*> others;
 };
 
-std::string table_of(const TextColumns& columns, std::size_t rows, std::size_t width) {
+struct Page {
+  std::size_t width;
+  bool all;
+  const ShortNames& names;
+};
+
+/// The sum of a column's cells from `first` on, with the mark of any of them.
+std::string sum_from(const Section::Column& column, std::size_t first) {
+  double sum = 0;
+  std::string_view mark;
+  for (const Cell& cell : std::span(column.cells).subspan(first)) {
+    if (const auto* number = std::get_if<double>(&cell.value)) sum += *number;
+    if (const auto* whole = std::get_if<std::uint64_t>(&cell.value)) sum += static_cast<double>(*whole);
+    if (!cell.mark.empty()) mark = cell.mark;
+  }
+  return concat(mark, format_number(sum, column));
+}
+
+std::string more_of(std::size_t rows) {
+  return rows == 0 ? "" : concat("... and ", rows, " more, which --all shows\n");
+}
+
+std::string table_of(const TextColumns& columns, std::size_t rows, const Page& page) {
   std::vector<std::string> headings;
   headings.reserve(columns.others.size());
   for (const Section::Column* column : columns.others)
     headings.push_back((column->unit == Unit::text ? "<" : "") + column->heading);
   Table table(headings, columns.name->heading);
+  table.keep_room_for_names(name_width_for(page.width));
+  for (std::size_t i = 0; i < columns.others.size(); ++i) {
+    if (columns.others[i]->dispensable && !page.all) table.make_dispensable(i);
+  }
+  if (columns.second_name != nullptr) table.add_second_name(columns.second_name->heading);
   for (std::size_t row = 0; row < rows; ++row) {
     std::vector<std::string> cells;
     cells.reserve(columns.others.size());
     for (const Section::Column* column : columns.others) cells.push_back(text_of(*column, row));
-    table.add(std::move(cells), text_of(*columns.name, row));
+    table.add(std::move(cells), page.names.of(text_of(*columns.name, row)));
+    if (columns.second_name != nullptr)
+      table.add_second_name(page.names.of(text_of(*columns.second_name, row)));
   }
-  return table.render(width);
+  const std::size_t rest = columns.name->cells.size() - rows;
+  if (rest == 0 || std::ranges::none_of(columns.others, &Section::Column::adds_up))
+    return table.render(page.width) + more_of(rest);
+  std::vector<std::string> sums;
+  sums.reserve(columns.others.size());
+  for (const Section::Column* column : columns.others)
+    sums.push_back(column->adds_up ? sum_from(*column, rows) : "");
+  table.add(std::move(sums), concat(rest, " more (--all)"));
+  return table.render(page.width);
 }
 
-std::string list_of(const TextColumns& columns, std::size_t rows, std::size_t width) {
+std::string list_of(const TextColumns& columns, std::size_t rows, const Page& page) {
   const auto labelled = std::span(columns.others).subspan(1);
   std::size_t label_width = 0;
   for (const Section::Column* column : labelled)
@@ -85,38 +127,45 @@ std::string list_of(const TextColumns& columns, std::size_t rows, std::size_t wi
   std::string text;
   for (std::size_t row = 0; row < rows; ++row) {
     const std::string number = concat(row + 1, ". ");
-    const std::string lead = concat(number, printable(text_of(*columns.others.front(), row)), " in ");
-    const std::size_t room = std::max(width, lead.size() + least_name_width) - lead.size();
-    text += concat(lead, fit_name(printable(text_of(*columns.name, row)), room), "\n");
+    const std::string lead = concat(number, printable(text_of(*columns.others.front(), row)));
+    const std::string name = page.names.of(text_of(*columns.name, row));
+    const bool fits = width_of(lead) + width_of(name) + 4 <= page.width;
+    text += concat(lead,
+                   name.empty() ? ""
+                   : fits       ? " in "
+                                : " in\n" + std::string(number.size(), ' '),
+                   name, "\n");
     for (const Section::Column* column : labelled) {
       const std::string label =
           fmt::format("{:{}}{:{}} ", "", number.size(), column->heading + ':', label_width);
-      if (const std::string cell = text_of(*column, row); !cell.empty()) text += wrap(label, cell, width);
+      if (const std::string cell = text_of(*column, row); !cell.empty())
+        text += wrap(label, cell, page.width);
     }
   }
-  return text;
+  return text + more_of(columns.name->cells.size() - rows);
 }
 
-std::string text_of(const Section& section, std::size_t width, bool all) {
+std::string text_of(const Section& section, const Page& page) {
   std::string text;
-  if (section.rows() > 0 && section.shown != Shown::page_only) {
+  if (section.rows() > 0 && is_in_text(section.shown)) {
     const TextColumns columns(section);
-    const std::size_t rows = all ? section.rows() : std::min(section.rows(), section.brief_rows);
-    text += '\n' + wrap("", section.title, width);
-    text += section.layout == Layout::list ? list_of(columns, rows, width) : table_of(columns, rows, width);
-    if (rows < section.rows())
-      text += concat("... and ", section.rows() - rows, " more, which --all shows\n");
+    const bool whole = page.all || (section.whole_in_a_pipe && page.width == unlimited_width);
+    const std::size_t rows = whole ? section.rows() : std::min(section.rows(), section.brief_rows);
+    text += '\n' + wrap("", section.title, page.width);
+    text += section.layout == Layout::list ? list_of(columns, rows, page) : table_of(columns, rows, page);
+    text += more_of(section.rows_left_out);
   }
   for (const auto& [mark, note] : section.notes)
-    text += mark.empty() ? '\n' + wrap("", note, width) : wrap(mark + ' ', note, width);
+    text += mark.empty() ? '\n' + wrap("", note, page.width) : wrap(mark + ' ', note, page.width);
   return text;
 }
 
 }  // namespace
 
-std::string render_text(std::span<const Section> sections, std::size_t width, bool all) {
+std::string render_text(std::span<const Section> sections, std::size_t width, bool all,
+                        const ShortNames& names) {
   std::string text;
-  for (const Section& section : sections) text += text_of(section, width, all);
+  for (const Section& section : sections) text += text_of(section, {width, all, names});
   return text;
 }
 

@@ -20,7 +20,7 @@ std::string times_of(const Activity& activity) {
 
 std::string ranks_of(const Profile& profile, const Activity& activity) {
   const auto imbalance = imbalance_of(activity);
-  if (!imbalance) return ",,";
+  if (!imbalance || activity.communicates || !profile.has_whole_totals) return ",,";
   const Rank& slowest = profile.ranks_of(activity)[imbalance->slowest];
   return concat(slowest.number ? concat(*slowest.number) : csv_cell(slowest.label), ",",
                 csv_cell(slowest.host), ",", format_count(100 * imbalance->excess()));
@@ -35,6 +35,7 @@ void write_csv(const Profile& profile, const Sink& sink) {
       "imbalance_percent";
   for (const Metric& metric : metrics()) line += concat(",", metric.key);
   for (const std::string& counter : profile.counters) line += "," + csv_cell(counter);
+  if (profile.grouping != Grouping::name) line += profile.grouping == Grouping::shape ? ",shape" : ",stream";
   sink(line + '\n');
 
   for (const Activity& activity : profile.activities) {
@@ -45,6 +46,7 @@ void write_csv(const Profile& profile, const Sink& sink) {
                   ranks_of(profile, activity));
     for (const Metric& metric : metrics()) line += "," + cell_of(metric.value_of(activity));
     for (const std::string& counter : profile.counters) line += "," + cell_of(activity.per_launch(counter));
+    if (profile.grouping != Grouping::name) line += "," + activity.group;
     sink(line + '\n');
   }
 }

@@ -13,6 +13,7 @@ void write_json(const Profile& profile, const Sink& sink) {
   json.field("format", format_version);
   json.field("command", job.command());
   json.field("rows", profile.rows);
+  json.field("summed_launches", profile.summed_calls);
   json.begin_array("logs");
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     Json entry = {{"path", job.logs[log].name}};
@@ -21,6 +22,8 @@ void write_json(const Profile& profile, const Sink& sink) {
     json.element(json_text(std::move(entry)));
   }
   render_json(sections_of(profile, Extent::full), json);
+  const std::optional<double> outside = share_outside_ranges(profile);
+  json.field("outside_ranges_percent", outside ? Json(100 * *outside) : Json());
   json.field("warnings", job.warnings);
   json.finish();
 }

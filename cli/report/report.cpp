@@ -13,12 +13,14 @@ namespace {
 
 // It keeps the page at a few megabytes, however many rows there are.
 constexpr std::size_t most_bars = 200'000;
+constexpr std::size_t name_width_on_page = 54;
 
 Profile profile_of(std::unique_ptr<Job> job, const ReportOptions& options) {
-  const ScanOptions scanning{options.threads, options.html.empty() ? 0 : most_bars};
+  ScanOptions scanning{options.threads, options.html.empty() ? 0 : most_bars};
+  scanning.grouping = options.grouping;
   if (options.times.empty()) return scan(std::move(job), scanning);
   auto second = std::make_unique<Job>(options.times, options.filter);
-  Profile profile = scan(std::move(job), {options.threads});
+  Profile profile = scan(std::move(job), {.threads = options.threads, .grouping = options.grouping});
   take_times_from(profile, scan(std::move(second), scanning));
   return profile;
 }
@@ -37,11 +39,21 @@ void run_report(const ReportOptions& options, FILE* out) {
 
   std::optional<OutputFile> page;
   if (!options.html.empty()) page.emplace(options.html, job->logs);
-  const Profile profile = profile_of(std::move(job), options);
+  Profile profile = profile_of(std::move(job), options);
+  if (options.grouping != Grouping::name && !profile.activities.empty() &&
+      std::ranges::all_of(profile.activities, &std::string::empty, &Activity::group)) {
+    profile.job->warnings.emplace_back(
+        options.grouping == Grouping::shape
+            ? "--by shape needs 'gridsize3d' and 'threadblocksize' in the config"
+            : "--by stream needs 'streamid' in the config");
+  }
   if (page) {
+    shorten_names(profile, name_width_on_page);
     write_page(profile, [&](std::string_view text) { page->write(text); });
     page->finish();
   }
+  shorten_names(profile,
+                name_width_for(options.format == ReportFormat::text ? width_for(out) : unlimited_width));
   if (options.format == ReportFormat::csv) {
     write_csv(profile, print);
   } else if (options.format == ReportFormat::json) {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "cli/analysis/filter.hpp"
+#include "cli/analysis/profile.hpp"
 
 namespace cuprofile::cli {
 
@@ -15,6 +15,7 @@ struct ReportOptions {
   std::vector<std::filesystem::path> times;  ///< The logs of a second run, without counters.
   Filter filter;
   ReportFormat format = ReportFormat::text;
+  Grouping grouping = Grouping::name;
   bool trace = false;
   bool all = false;  ///< No table is cut short.
   std::filesystem::path html;

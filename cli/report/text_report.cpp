@@ -12,8 +12,10 @@ std::string text_report(const Profile& profile, std::size_t width, bool all) {
   std::string title = concat(count_of(profile.rows, "row"), " in ", count_of(job.logs.size(), "log"));
   if (job.ranks.size() > 1 && job.ranks.front().number) title += " of " + count_of(job.ranks.size(), "rank");
   if (!job.command().empty()) title += ": " + join(job.command(), " ");
-  return wrap("", title, width) +
-         render_text(sections_of(profile, all ? Extent::full : Extent::brief), width, all);
+  const std::vector<Section> sections = sections_of(profile, all ? Extent::full : Extent::brief);
+  const ShortNames whole_names;
+  return wrap("", title, width) + render_first_screen(sections, width) +
+         render_text(sections, width, all, width == unlimited_width ? whole_names : profile.short_names);
 }
 
 }  // namespace cuprofile::cli

@@ -33,7 +33,10 @@ Settings settings_without_reading_a_pipe() {
   });
 }
 
-bool has_rows(const fs::path& log) { return LogReader(describe_log(log)).next(); }
+bool has_rows(const fs::path& path) {
+  const LogFile log = describe_log(path);
+  return LogReader(log).next() || log.beside(sums_table.suffix);
+}
 
 std::string why_no_rows(const Settings& settings, bool has_logs, const Finished& program) {
   const std::string log = settings.log_name.path(0, true).text();

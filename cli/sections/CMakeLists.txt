@@ -1,15 +1,21 @@
 # The report's sections, in their order. NAME.cpp defines `Section NAME_section(const Profile&, Extent)`.
 set(sections
+  time_use
+  steps
   activities
   slowed_kernels
   copies
+  idle
   gpus
+  rank_totals
   ranks
   counters
   metrics
   source_lines
   api_calls
   nvtx_ranges
+  range_tree
+  range_kernels
   findings
 )
 

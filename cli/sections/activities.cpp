@@ -7,11 +7,16 @@ Section activities_section(const Profile& profile, Extent) {
   Section section{
       .key = "activities",
       .title = profile.times_job ? "GPU activities, with the times of the second run" : "GPU activities",
-      .brief_rows = all_rows,
+
       .activities = activities_where(profile, [](const Activity& a) { return !a.slowed(); })};
+  section.whole_in_a_pipe = true;
   add_activity_columns(profile, section);
-  if (std::any_of(section.activities.begin(), section.activities.end(), std::mem_fn(&Activity::estimated)))
+  if (std::ranges::any_of(section.activities, &Activity::scaled)) {
+    section.notes.push_back(
+        {"~", "An estimate for the whole run, from the launches in the windows of 'tracesample'."});
+  } else if (std::ranges::any_of(section.activities, &Activity::estimated)) {
     section.notes.push_back({"~", "The mean of the launches with true times, multiplied by all calls."});
+  }
   return section;
 }
 

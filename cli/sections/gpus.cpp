@@ -21,8 +21,12 @@ void add_columns_for_people(const Profile& profile, const Gpus& gpus, Section& s
   add("", "GPU", Unit::name,
       [](const Gpu* gpu) { return gpu->index ? concat(*gpu->index, " ", gpu->name) : "unknown"; });
   add("", "Busy", Unit::percent, [](const Gpu* gpu) {
-    if (gpu->span_ns) return Cell(percent_of(gpu->busy_ns, *gpu->span_ns));
+    if (gpu->span_ns) return Cell(percent_of(gpu->busy_ns, *gpu->span_ns), gpu->estimated ? "~" : "");
     return gpu->rows == 0 ? Cell("idle") : Cell();
+  });
+  add("", "Communication", Unit::percent, [](const Gpu* gpu) {
+    if (gpu->communication_ns == 0) return Cell();
+    return Cell(percent_of(gpu->communication_ns, gpu->span_ns.value_or(0)), gpu->estimated ? "~" : "");
   });
   add("", "*Counting", Unit::percent, [](const Gpu* gpu) {
     return gpu->slowed_ns > 0 ? Cell(percent_of(gpu->slowed_ns, gpu->span_ns.value_or(0))) : Cell();
@@ -56,6 +60,8 @@ void add_columns_for_scripts(const Profile& profile, const Gpus& gpus, Section& 
   add_if_timed("span_us", Unit::time, &Gpu::span_ns);
   add_if_timed("busy_us", Unit::time, &Gpu::busy_ns);
   add_if_timed("slowed_us", Unit::time, &Gpu::slowed_ns);
+  add_if_timed("communication_us", Unit::time, &Gpu::communication_ns);
+  add_if_timed("estimated", Unit::text, [](const Gpu* gpu) { return flag_cell(gpu->estimated); });
   add_if_timed("busy_percent", Unit::percent, [](const Gpu* gpu) {
     return 100 * static_cast<double>(gpu->busy_ns) / static_cast<double>(*gpu->span_ns);
   });
@@ -76,11 +82,16 @@ Section gpus_section(const Profile& profile, Extent extent) {
   add_columns_for_people(profile, gpus, section);
   add_columns_for_scripts(profile, gpus, section);
 
-  const bool nothing_ran = gpus.size() == 1 && gpus.front()->rows == 0;
+  const bool nothing_ran = gpus.size() == 1 && gpus.front()->rows == 0 && !gpus.front()->span_ns;
   if (nothing_ran || std::all_of(gpus.begin(), gpus.end(), lacks_timestamps))
     section.shown = Shown::page_only;
-  if (std::any_of(gpus.begin(), gpus.end(), lacks_timestamps))
+  // Where no log has starts, the first screen says so.
+  if (profile.time_use.tracks > 0 && std::any_of(gpus.begin(), gpus.end(), lacks_timestamps))
     section.notes.push_back({"", "To see how busy a GPU was, add 'gpustarttimestamp' to the config."});
+  if (std::ranges::any_of(gpus, &Gpu::from_sums) &&
+      std::ranges::any_of(profile.activities, &Activity::communicates))
+    section.notes.push_back(
+        {"", "A busy share from the sums of the whole run includes communication kernels."});
   return section;
 }
 

@@ -15,11 +15,13 @@ struct Spread {
 
 }  // namespace
 
-/// For each activity that several ranks ran, how far the slowest of them is behind.
+/// For each activity that several ranks ran, how far the slowest of them is behind. The longest time in a
+/// communication kernel is that of the rank that came first.
 Section ranks_section(const Profile& profile, Extent) {
   Section section{.title = "Across ranks", .nesting = Nesting::fields};
   std::vector<Spread> spreads;
   for (const Activity& activity : profile.activities) {
+    if (activity.communicates || !profile.has_whole_totals) continue;
     if (const auto imbalance = imbalance_of(activity)) {
       section.activities.push_back(&activity);
       spreads.push_back({&activity, *imbalance, &profile.ranks_of(activity)[imbalance->slowest]});
@@ -40,6 +42,7 @@ Section ranks_section(const Profile& profile, Extent) {
     return s.slowest->number ? concat(*s.slowest->number) : s.slowest->label;
   });
   add_to_text("Host", Unit::text, [](const Spread& s) { return s.slowest->host; });
+  section.columns.back().dispensable = true;
   add("", "Slowest", Unit::text, [](const Spread& s) { return s.slowest->label; }).shown = Shown::page_only;
   add("slowest", "", Unit::text,
       [](const Spread& s) { return Cell([rank = s.slowest] { return rank_json(*rank); }); });

@@ -19,10 +19,12 @@ struct Activity;
 
 /// What a column holds, and so how it is formatted, aligned and sorted.
 enum class Unit : std::uint8_t {
-  name,  ///< What the row is about. A section has one such column, which is shortened to fit.
+  name,         ///< What the row is about. A section has one such column, which is shortened to fit.
+  second_name,  ///< Another name, which the text puts on a line below the first.
   text,
   count,
-  time,  ///< In nanoseconds. JSON gets microseconds, so the key should end in `_us`.
+  time,    ///< In nanoseconds. JSON gets microseconds, so the key should end in `_us`.
+  moment,  ///< A time since the job's first row. On the page it leads to that place on the timeline.
   bytes,
   bandwidth,  ///< In bytes per second.
   percent,    ///< 50 for a half.
@@ -48,7 +50,7 @@ struct Cell {
 };
 
 /// Where people see a table or a column. JSON is not affected.
-enum class Shown : std::uint8_t { everywhere, text_only, page_only };
+enum class Shown : std::uint8_t { everywhere, text_only, page_only, nowhere };
 
 /// How a section whose rows are about `activities` is joined to the sections that list those activities.
 /// The text always gives it a table of its own.
@@ -61,8 +63,9 @@ enum class Nesting : std::uint8_t {
 
 enum class Layout : std::uint8_t {
   table,
-  list,  ///< For prose. Each row is a numbered item: its first column and its name, then a line for each
-         ///< cell.
+  list,    ///< For prose. Each row is a numbered item: its first column and its name, then a line for each
+           ///< cell.
+  record,  ///< At most one row, which in JSON is an object or null, and not an array.
 };
 
 /// How many rows of a table the text shows without `--all`.
@@ -78,6 +81,16 @@ struct Section {
     Shown shown = Shown::everywhere;
     bool omit_absent = false;  ///< JSON leaves out the key of an absent cell, where it would write null.
     int percent_decimals = 1;  ///< In the text.
+    bool adds_up = false;      ///< The text gives the sum of the rows that it leaves out.
+    bool dispensable = false;  ///< Without `--all`, the text leaves it out where the names need its room.
+  };
+
+  /// A line of the report's first screen, which has those of all sections in their order.
+  struct Headline {
+    std::string
+        label;  ///< Up to 13 characters, such as "Energy"; a number such as "1."; empty for a sentence.
+    std::string text;
+    std::optional<double> share;  ///< Up to 1, for a bar. `text` is then a short figure.
   };
 
   /// A sentence below the table. It is shown even if there are no rows.
@@ -99,6 +112,9 @@ struct Section {
   std::vector<const Activity*> activities;
   std::vector<Column> columns;  ///< All of one length.
   std::vector<Note> notes;
+  std::vector<Headline> headlines;
+  std::size_t rows_left_out = 0;  ///< By the section itself, in a brief report.
+  bool whole_in_a_pipe = false;   ///< `brief_rows` applies only where the width is known.
 
   std::size_t rows() const { return columns.empty() ? 0 : columns.front().cells.size(); }
 };

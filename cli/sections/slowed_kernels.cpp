@@ -8,8 +8,9 @@ Section slowed_kernels_section(const Profile& profile, Extent) {
   Section section{.key = "activities",
                   .title = "Kernels with only slowed times",
                   .anchor = "slowed",
-                  .brief_rows = all_rows,
+
                   .activities = activities_where(profile, std::mem_fn(&Activity::slowed))};
+  section.whole_in_a_pipe = true;
   add_activity_columns(profile, section);
   if (section.rows() > 0) {
     section.notes.push_back({"*",

@@ -37,6 +37,7 @@ cuprofile_add_tests(gpu LIBRARIES cuprofile_common yaml-cpp::yaml-cpp SOURCES
   contexts_test.cpp
   counters_test.cpp
   countersafe_test.cpp
+  findings_test.cpp
   frameworks_test.cpp
   gpu_job.cpp
   graphs_test.cpp

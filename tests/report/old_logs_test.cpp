@@ -70,5 +70,31 @@ TEST_CASE("the first release's logs of real programs are each one run, read whol
   }
 }
 
+void check_sums(const fs::path& log) {
+  INFO(log.string());
+  const Summary report = summary({log});
+  std::size_t calls = 0;
+  double total_us = 0;
+  for (const auto& [name, cells] : report.of) {
+    calls += std::stoul(cells.at("calls"));
+    total_us += std::stod(cells.at("total_us"));
+  }
+  const auto [rows, time_us] = rows_and_time_of(log);
+  CHECK(calls == rows);
+  CHECK(total_us == doctest::Approx(time_us).epsilon(1e-9));
+  CHECK_LACKS(report.warnings, "skipped");
+}
+
+TEST_CASE("logs and notes of release 0.1.0 open with the sums that it gave") {
+  const fs::path released = source_path("tests/report/released_0.1.0");
+  const Summary halo = summary({released / "halo_times"});
+  CHECK(halo.warnings.empty());
+  CHECK(halo.of.at("memcpyHtoD").at("total_us").starts_with("7052"));
+  CHECK(halo.of.at("diffuse(float const*, float*, bool)").at("slowest_rank") == "2");
+  check_sums(released / "halo_times/app.profile.rank3.csv");
+  check_sums(released / "coalescing_bad/app.profile.csv");
+  CHECK_HOLDS(summary({released / "coalescing_bad"}).csv, ",131072,917504,131072,0\n");
+}
+
 }  // namespace
 }  // namespace cuprofile::test

@@ -79,10 +79,11 @@ TEST_CASE("the page zooms, sorts, and shows the slow rank" * doctest::skip(!on_p
   click(browser, "#activities th:nth-child(4)");
   CHECK(names_in(browser, "activities") == Json::array({"solve", "pack"}));
 
-  const Json slow_rank = point_in(browser, "#heat-map canvas", "(300 + box.width) / 2", "30");
+  const Json slow_rank =
+      point_in(browser, "#heat-map canvas", "(Math.min(400, 0.4 * box.width) + box.width) / 2", "50");
   CHECK(tip_at(browser, slow_rank) == "solve\nrank 1 on node1\n4 ms in 1 call\n100.0% above the mean");
   CHECK(pixel_at(browser, slow_rank)[0] > 200);
-  CHECK(pixel_at(browser, point_in(browser, "#heat-map canvas", "box.width - 9", "30"))[0] < 100);
+  CHECK(pixel_at(browser, point_in(browser, "#heat-map canvas", "box.width - 9", "50"))[0] < 100);
 
   CHECK(tip_at(browser, point_on_timeline(browser, 500'000, 0)) ==
         "forward\n7 ms from 0 ns\nrank 0 on node0, NVTX, thread 42");
@@ -136,7 +137,7 @@ TEST_CASE("names stay text on the page" * doctest::skip(!on_path("chromium"))) {
                            "<img src=x onerror=\"window.ran = 1\">", "<!--<script>", "{{data}}", "__proto__"};
   {
     MadeLog log(dir / "a.csv", {.counters = {"gld_incoherent", "<b>"}});
-    for (std::size_t i = 0; i < names.size(); ++i) log.kernel(names[i], 0, 9000 - i, {100, 1});
+    for (std::size_t i = 0; i < names.size(); ++i) log.kernel(names[i], 0, 9000 - i, {1000, 1});
   }
   write_notes(dir / "a.csv", 0, 1,
               {{"host", "<img src=x>"}, {"command", "[\"<img src=x>\"]"}, {"cut_off", "<img src=x>"}});
@@ -164,7 +165,61 @@ TEST_CASE("with more rows than a page holds, launches are joined and every lane 
   browser.evaluate("timeline.scroller.scrollTop = 1e6");
   const std::string tip = tip_at(browser, point_in(browser, "#timeline canvas", "600", "box.height - 10"));
   CHECK_HOLDS(tip, " joined; the longest is k");
-  CHECK_HOLDS(tip, "rank 49, stream 7");
+  CHECK_HOLDS(tip, "rank 48, stream 7");
+  CHECK(join(browser.errors(), "\n") == "");
+}
+
+void press(Browser& browser, const std::string& key) {
+  browser.evaluate("document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key: '" + key +
+                   "'}))");
+}
+
+TEST_CASE("the page opens with the first screen, searches, and works by keyboard and when narrow" *
+          doctest::skip(!on_path("chromium"))) {
+  const TempDir dir;
+  const std::string long_name = "void lib::apply<lib::" + std::string(80, 'x') + ", lib::needle>(int)";
+  for (unsigned rank = 0; rank < 20; ++rank) {
+    MadeLog log(rank_log(dir.path(), rank));
+    // Busy for 30% of the time, two thirds of it in `main`.
+    for (std::uint64_t step = 0; step < 4000; ++step)
+      log.kernel(long_name, 10'000 * step, 1000)
+          .kernel("main", 10'000 * step + 1000, step == 77 && rank == 9 ? 7000 : 2000);
+  }
+  Browser browser;
+  open_report(browser, dir);
+  CHECK_HOLDS(browser.evaluate("document.querySelector('.verdict').textContent").get<std::string>(),
+              "bound by its launches");
+  CHECK(browser.evaluate("timeline.lanes[0].rank") == "rank 9");
+  const std::string column =
+      "[...timeline.canvas.getContext('2d').getImageData(Timeline.labelWidth + 100, Timeline.axisHeight + 2, "
+      "1, 17).data]";
+  CHECK(browser.evaluate(column + ".filter((value, i) => i % 4 == 3 && value > 0).length") == 5);
+  CHECK(browser.evaluate(column + "[14 * 4]") == 0x3b);
+
+  browser.evaluate("searchBox.value = 'NEEDLE'; searchBox.dispatchEvent(new Event('input'))");
+  CHECK(names_in(browser, "activities").size() == 1);
+  click(browser, "#activities td button");
+  CHECK(browser.evaluate("document.querySelector('dialog[open] .whole').textContent") == long_name);
+  browser.evaluate("showDetails('main')");
+  click(browser, "dialog .tools button:nth-child(2)");
+  const auto chosen = [&] {
+    return browser.evaluate("document.getElementById('chosen').textContent").get<std::string>();
+  };
+  CHECK_HOLDS(chosen(), "7 \u00b5s from 771 \u00b5s \u00b7 rank 9");
+  press(browser, "n");
+  CHECK_HOLDS(chosen(), "from 780 \u00b5s");
+
+  for (const int width : {360, 180}) {
+    browser.call("Emulation.setDeviceMetricsOverride",
+                 {{"width", width}, {"height", 700}, {"deviceScaleFactor", 1}, {"mobile", false}});
+    CHECK(eventually([&] { return browser.evaluate("timeline.canvas.width") < width; }));
+    if (width == 360) CHECK(browser.evaluate("document.documentElement.scrollWidth") <= width);
+  }
+  const std::string corner = "timeline.canvas.getContext('2d').getImageData(1, 1, 1, 1).data[0]";
+  browser.call("Emulation.setEmulatedMedia",
+               {{"features", {{{"name", "prefers-color-scheme"}, {"value", "dark"}}}}});
+  CHECK(eventually([&] { return browser.evaluate(corner) == 0x1c; }));
+  browser.evaluate("document.body.hidden = true; timeline.draw()");
   CHECK(join(browser.errors(), "\n") == "");
 }
 

@@ -1,16 +1,7 @@
-#include <nlohmann/json.hpp>
-
-#include "tests/report/support.hpp"
+#include "tests/report/json_report.hpp"
 
 namespace cuprofile::test {
 namespace {
-
-using Json = nlohmann::json;
-
-Json json_report(Arguments arguments) {
-  arguments.insert(arguments.begin(), {"report", "--json"});
-  return Json::parse(cuprofile(arguments).out);
-}
 
 /// `step` takes 100 us on each rank but the third, where it takes 500.
 void make_four_ranks(const TempDir& dir) {
@@ -98,14 +89,14 @@ TEST_CASE("without starts no busy share is made up") {
 TEST_CASE("times slowed by counting are never mixed with true ones") {
   const TempDir dir;
   MadeLog(dir / "counted/a.csv", coalescing_shape)
-      .kernel("sampled", 0, 900'000, {10, 30, 10, 0})
+      .kernel("sampled", 0, 900'000, {100, 300, 100, 0})
       .kernel("sampled", 1'000'000, 10'000)
       .kernel("sampled", 1'500'000, 20'000)
-      .kernel("always", 2'000'000, 2'000'000, {10, 90, 10, 0});
+      .kernel("always", 2'000'000, 2'000'000, {100, 900, 100, 0});
   Summary report = summary({dir / "counted"});
   CHECK_HOLDS(report.csv, "sampled,3,45.000,15.000,10.000,20.000,sampled,100.000,");
   CHECK_HOLDS(report.csv, "always,1,2000.000,2000.000,2000.000,2000.000,slowed,");
-  CHECK(report.of["sampled"]["gld_incoherent"] == "30");
+  CHECK(report.of["sampled"]["gld_incoherent"] == "300");
   CHECK(report.of["sampled"]["load_efficiency"] == "25");
   const std::string text = squeezed(cuprofile({"report", dir / "counted"}).out);
   CHECK_HOLDS(text, "100.00% ~45.000us 3");
@@ -117,12 +108,12 @@ TEST_CASE("times slowed by counting are never mixed with true ones") {
   CHECK(json["gpus"][0]["slowed_us"] == 2900);
   CHECK(json["findings"][0]["stake_us"] == 33.75);
   CHECK(json["findings"][1]["stake_us"].is_null());
-  CHECK(json["findings"][1]["wasted"] == 90);
+  CHECK(json["findings"][1]["wasted"] == 900);
 
   MadeLog(dir / "timed/a.csv").kernel("always", 0, 70'000);
   report = summary({dir / "counted", "--times", dir / "timed"});
   CHECK_HOLDS(report.csv, "always,1,70.000,70.000,70.000,70.000,second_run,");
-  CHECK(report.of["always"]["gld_incoherent"] == "90");
+  CHECK(report.of["always"]["gld_incoherent"] == "900");
   CHECK(json_report({"--times", dir / "timed", dir / "counted"})["findings"][0]["stake_us"] == 63);
   CHECK_HOLDS(summary({dir / "counted", "--times", dir / "counted"}).warnings, "no true time for always");
 }

@@ -21,8 +21,10 @@ cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   ownership_test.cpp
   selection_test.cpp
   side_files_test.cpp
+  sums_test.cpp
   switch_test.cpp
 )
+add_dependencies(shim_tests cuprofile)
 
 # A program of its own, so that the build with ThreadSanitizer needs no other.
 cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads SOURCES

@@ -3,6 +3,9 @@
 const data = {
   header: null,
   sections: [],
+  headlines: [],
+  rank_totals: [], // The slowest first.
+  step_gaps: [], // Each step's start, after that of the one before.
   activities: [], // For colours, short names and the heat map.
   lanes: [], // The timeline, and the names of its bars.
   names: [],
@@ -14,6 +17,27 @@ function element(tag, className, ...children) {
   if (className) node.className = className;
   node.append(...children);
   return node;
+}
+
+function button(text, action) {
+  const node = element("button", "", text);
+  node.addEventListener("click", action);
+  return node;
+}
+
+let searched = "";
+const onSearch = [];
+const isFound = (name) => name.toLowerCase().includes(searched);
+
+/** Draws now, and whenever the canvas's width or the theme changes. In a hidden frame it has no width. */
+function keepDrawn(canvas, draw) {
+  let width = canvas.clientWidth;
+  new ResizeObserver(() => {
+    if (width !== canvas.clientWidth) requestAnimationFrame(draw);
+    width = canvas.clientWidth;
+  }).observe(canvas);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  draw();
 }
 
 function reveal(id) {
@@ -77,11 +101,23 @@ function drawText(pen, text, x, y, room) {
     pen.fillText(text.length > fits ? `${text.slice(0, fits - 1)}…` : text, x, y);
 }
 
-/** Shows the lines that `describe(x, y)` gives for the point under the pointer, if it gives any. */
+/**
+ * Shows the lines that `describe(x, y)` gives for the point under the pointer, if it gives any. Returns a function
+ * to call when the picture has moved.
+ */
 function addTip(canvas, describe) {
   const tip = document.getElementById("tip");
-  canvas.addEventListener("pointerleave", () => (tip.hidden = true));
-  canvas.addEventListener("pointermove", (event) => {
+  let event = null;
+  canvas.addEventListener("pointerleave", () => {
+    event = null;
+    tip.hidden = true;
+  });
+  canvas.addEventListener("pointermove", ({ offsetX, offsetY, clientX, clientY }) => {
+    event = { offsetX, offsetY, clientX, clientY };
+    refresh();
+  });
+  function refresh() {
+    if (!event) return;
     const lines = describe(event.offsetX, event.offsetY);
     tip.hidden = !lines;
     if (!lines) return;
@@ -89,7 +125,8 @@ function addTip(canvas, describe) {
     tip.style.left = "0";
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20))}px`;
     tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight - 4)}px`;
-  });
+  }
+  return refresh;
 }
 
 function showHeader(header) {
@@ -98,8 +135,8 @@ function showHeader(header) {
     document.title = `${header.command[0]}: cuprofile report`;
   }
   const gpus = [...new Set(header.gpus)].join(", ");
-  document.getElementById("subtitle").textContent =
-    `${countOf(header.rows, "row")} in ${countOf(header.logs, "log")}${gpus ? ` · ${gpus}` : ""}`;
+  const extent = `${countOf(header.rows, "row")} in ${countOf(header.logs, "log")}`;
+  document.getElementById("subtitle").textContent = [extent, gpus, header.options].filter(Boolean).join(" · ");
   for (const warning of header.warnings)
     document.getElementById("warnings").append(element("li", "", warning));
 }

@@ -1,11 +1,12 @@
 function showHeatMap() {
   const rowHeight = 20;
-  const labelWidth = 300;
-  const fullColourAt = 0.5; // Half as long again as the mean, or half as long.
+  // Colour shows how much a cell adds to its rank's time, so a small kernel stays pale however uneven it is.
+  const fullColourAt = 0.25;
 
   const ranks = new Map();
   const rows = [];
-  for (const activity of data.activities) {
+  const totals = { name: "All work", slowed: false, ranks: data.rank_totals };
+  for (const activity of [totals, ...data.activities]) {
     const timed = (activity.ranks ?? []).filter((rank) => rank.total_us !== null);
     if (timed.length === 0) continue;
     for (const rank of timed) ranks.set(rank.label, rank);
@@ -15,9 +16,14 @@ function showHeatMap() {
   if (ranks.size < 2) return;
   const columns = [...ranks.values()].sort((a, b) => (a.rank ?? -1) - (b.rank ?? -1));
   const canvas = reveal("heat-map").querySelector("canvas");
+  let labelWidth = 0;
   const cellWidth = () => (canvas.clientWidth - labelWidth) / columns.length;
   const excessOf = (row, rank) => (row.mean > 0 ? rank.total_us / row.mean - 1 : 0);
   const isSlowed = (row) => row.activity.slowed;
+  const meanOfAll = (slowed) =>
+    rows.reduce((all, row) => all + (row.activity !== totals && isSlowed(row) === slowed ? row.mean : 0), 0);
+  const [trueMean, slowedMean] = [meanOfAll(false), meanOfAll(true)];
+  const weightOf = (row, rank) => (rank.total_us - row.mean) / ((isSlowed(row) ? slowedMean : trueMean) || 1);
 
   function drawRow(pen, row, y, ink) {
     const width = cellWidth();
@@ -34,7 +40,7 @@ function showHeatMap() {
       const rank = row.byLabel.get(heading.label);
       if (!rank) return;
       const x = labelWidth + index * width;
-      const excess = excessOf(row, rank);
+      const excess = weightOf(row, rank);
       pen.fillStyle = "rgba(128, 140, 160, 0.12)";
       pen.fillRect(x, y, width - gap, rowHeight - 1);
       pen.fillStyle = `rgba(${excess > 0 ? "222, 74, 48" : "52, 126, 214"}, ${0.85 * Math.min(1, Math.abs(excess) / fullColourAt)})`;
@@ -46,6 +52,8 @@ function showHeatMap() {
   }
 
   function draw() {
+    if (canvas.clientWidth === 0) return;
+    labelWidth = Math.min(400, 0.4 * canvas.clientWidth);
     const pen = startDrawing(canvas, (rows.length + 1) * rowHeight);
     const width = cellWidth();
     const step = Math.ceil(40 / width);
@@ -69,12 +77,11 @@ function showHeatMap() {
     return [
       row.activity.name,
       rank.host ? `${rank.label} on ${rank.host}` : rank.label,
-      `${formatUs(rank.total_us)} in ${countOf(rank.calls, "call")}${isSlowed(row) ? ", slowed by counting" : ""}`,
+      `${formatUs(rank.total_us)}${rank.calls ? ` in ${countOf(rank.calls, "call")}` : ""}${isSlowed(row) ? ", slowed by counting" : ""}`,
       `${formatPercent(Math.abs(excess))} ${excess < 0 ? "below" : "above"} the mean`,
     ];
   });
-  addEventListener("resize", draw);
-  draw();
+  keepDrawn(canvas, draw);
 }
 
 showHeatMap();

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/analysis/profile.hpp"
+
+namespace cuprofile::cli {
+
+/// One rank's true times, summed.
+struct RankTotal {
+  std::size_t rank = 0;
+  double kernels_ns = 0;
+  double copies_ns = 0;
+  double communication_ns = 0;  ///< In communication kernels.
+  double mpi_ns = 0;
+  bool estimated = false;
+
+  double work_ns() const { return kernels_ns + copies_ns; }
+  /// The host waits in MPI, and the GPU in kernels, perhaps both at once.
+  double waiting_ns() const { return std::max(communication_ns, mpi_ns); }
+};
+
+/// Of the ranks that have true times, the slowest first. Where ranks wait for each other, that is the one
+/// that waits least; otherwise the one with most work. The indices are into `Profile::gpu_ranks`.
+std::vector<RankTotal> rank_totals(const Profile& profile);
+
+/// Whether each of them waits, for a time that is worth a word.
+bool ranks_wait(const std::vector<RankTotal>& totals);
+
+}  // namespace cuprofile::cli

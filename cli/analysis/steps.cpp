@@ -1,0 +1,207 @@
+#include "cli/analysis/steps.hpp"
+
+#include <cmath>
+#include <span>
+
+namespace cuprofile::cli {
+namespace {
+
+constexpr std::size_t least_steps = 5;
+constexpr std::size_t least_steps_for_drift = 20;
+constexpr std::size_t most_kept = 1 << 16;
+constexpr std::uint64_t most_warm_up_steps = 64;
+constexpr double warm_up_step = 2;  // Times the median.
+constexpr std::size_t slowest_named = 5;
+
+// A kernel belongs to every step if it runs in most: some steps use a variant of it.
+constexpr double most_steps = 0.8;
+// What recurs less often than the step, such as a neighbour search, may have this share of the kernels' time.
+// With more, it marks the step itself: the head of a network, and not each of its layers.
+constexpr double most_rarer_work = 0.02;
+// A kernel of every second or third step may have more.
+constexpr double few_steps = 0.3;
+constexpr double most_alternating_work = 0.1;
+constexpr double least_work_in_loop = 0.5;
+
+struct Recurrence {
+  std::size_t name = 0;
+  std::uint64_t calls = 0;
+  double ns = 0;
+  Interval extent;
+};
+
+/// The kernels, the most frequent first.
+std::vector<Recurrence> recurrences_in(const SpillFile& spill, const Batches& rows,
+                                       const ActivityTable& activities) {
+  std::vector<Recurrence> all(activities.size());
+  for (const Batch& batch : rows) {  // The order does not matter here, which spares the merging.
+    const Batches one{batch};
+    for (EventReader<1> reader(spill, one); !reader.done(); reader.next()) {
+      const RowEvent& row = reader.event();
+      const std::size_t name = activities.name_number(RowTag{row.values[0]}.activity());
+      Recurrence& kernel = all[name];
+      kernel = {name, kernel.calls + 1, kernel.ns + static_cast<double>(row.length()),
+                kernel.calls == 0 ? Interval(row) : kernel.extent.joined(row)};
+    }
+  }
+  std::erase_if(
+      all, [&](const Recurrence& r) { return r.calls == 0 || activities.name(r.name).kind != Kind::kernel; });
+  std::sort(all.begin(), all.end(), [&](const Recurrence& a, const Recurrence& b) {
+    return std::tie(b.calls, a.extent.start, activities.name(a.name).text) <
+           std::tie(a.calls, b.extent.start, activities.name(b.name).text);
+  });
+  return all;
+}
+
+bool could_mark_steps(const Recurrence& marker, std::span<const Recurrence> kernels) {
+  double all_ns = 0;
+  double loop_ns = 0;
+  double rarer_ns = 0;
+  double alternating_ns = 0;
+  for (const Recurrence& kernel : kernels) {
+    all_ns += kernel.ns;
+    if (kernel.calls < least_steps || 2 * kernel.extent.overlap(marker.extent) < marker.extent.length())
+      continue;
+    // One phase of a longer job does not make the rest its start-up.
+    if (2 * marker.extent.length() >= kernel.extent.length() || kernel.calls < 2 * marker.calls)
+      loop_ns += kernel.ns;
+    const double per_step = static_cast<double>(kernel.calls) / static_cast<double>(marker.calls);
+    if (per_step < most_steps) (per_step < few_steps ? rarer_ns : alternating_ns) += kernel.ns;
+  }
+  return loop_ns >= least_work_in_loop * all_ns && rarer_ns <= most_rarer_work * loop_ns &&
+         alternating_ns <= most_alternating_work * loop_ns;
+}
+
+/// Of the kernels with about as many calls as `found`, the earliest of those whose number most of them share.
+const Recurrence& likeliest_near(const Recurrence& found, std::span<const Recurrence> kernels) {
+  std::map<std::uint64_t, std::pair<std::size_t, const Recurrence*>, std::greater<>> by_calls;
+  for (const Recurrence& kernel : kernels) {
+    const bool is_near = kernel.calls <= found.calls &&
+                         static_cast<double>(kernel.calls) >= most_steps * static_cast<double>(found.calls);
+    if (is_near && kernel.calls >= least_steps)
+      ++by_calls.try_emplace(kernel.calls, 0, &kernel).first->second.first;
+  }
+  // Steps that use a variant lower some kernels' numbers, so the highest number that is common wins.
+  std::size_t most = 0;
+  for (const auto& [calls, names] : by_calls) most = std::max(most, names.first);
+  for (const auto& [calls, names] : by_calls) {
+    if (2 * names.first > most) return *names.second;
+  }
+  return found;
+}
+
+/// The length that `share` of the steps are below.
+double quantile(std::span<const Step> steps, double share) {
+  std::vector<std::uint64_t> lengths;
+  lengths.reserve(steps.size());
+  for (const Step& step : steps) lengths.push_back(step.during.length());
+  const auto place = lengths.begin() + std::lround(share * static_cast<double>(lengths.size() - 1));
+  std::nth_element(lengths.begin(), place, lengths.end());
+  return static_cast<double>(*place);
+}
+
+double length_of(const Step& step) { return static_cast<double>(step.during.length()); }
+
+/// The distance that most runs of adjacent steps have from the run before; 0 if there is none.
+std::uint64_t period_of(std::span<const Step> steps) {
+  std::map<std::uint64_t, std::size_t> distances;
+  std::size_t runs = 0;
+  for (std::size_t i = 1, first = 0; i < steps.size(); ++i) {
+    if (steps[i].number == steps[i - 1].number + 1) continue;
+    ++distances[steps[i].number - steps[std::exchange(first, i)].number];
+    ++runs;
+  }
+  for (const auto& [distance, count] : distances) {
+    if (count >= least_steps && 2 * count > runs) return distance;
+  }
+  return 0;
+}
+
+}  // namespace
+
+// By a hash, since every hundredth step may be a slow one.
+bool StepStatistics::is_kept(std::uint64_t number) const {
+  constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+  return thinning_ == 0 || number <= most_warm_up_steps || number * golden_ratio >> (64 - thinning_) == 0;
+}
+
+void StepStatistics::add(Interval during, bool timed, double weight) {
+  count_ += weight;
+  weighted_ |= weight != 1;
+  if (++seen_; !timed || !is_kept(seen_)) return;
+  kept_.push_back({seen_, during});
+  if (kept_.size() < most_kept) return;
+  ++thinning_;
+  std::erase_if(kept_, [this](const Step& step) { return !is_kept(step.number); });
+}
+
+std::optional<Steps> StepStatistics::finish(std::int64_t end_ns) {
+  if (kept_.empty()) return std::nullopt;
+  Steps steps{.count = static_cast<std::uint64_t>(std::llround(count_)),
+              .estimated = weighted_ || thinning_ > 0};
+  const double slow_start_ns = warm_up_step * quantile(kept_, 0.5);
+  while (steps.warm_up < most_warm_up_steps && length_of(kept_[steps.warm_up]) > slow_start_ns)
+    ++steps.warm_up;
+  const std::span<const Step> steady = std::span(kept_).subspan(steps.warm_up);
+  steps.steady = {steady.front().during.start, end_ns};
+  steps.median_ns = quantile(steady, 0.5);
+  steps.low_ns = quantile(steady, 0.1);
+  steps.high_ns = quantile(steady, 0.9);
+  if (const std::size_t quarter = steady.size() / 4; steady.size() >= least_steps_for_drift) {
+    const double first_ns = quantile(steady.first(quarter), 0.5);
+    if (first_ns > 0) steps.drift = quantile(steady.last(quarter), 0.5) / first_ns - 1;
+  }
+
+  std::vector<Step>& slow = steps.slowest;
+  std::copy_if(steady.begin(), steady.end(), std::back_inserter(slow),
+               [&](const Step& step) { return length_of(step) > slow_step * steps.median_ns; });
+  if (!steps.estimated) steps.slow_period = period_of(slow);
+  const double scale = steps.estimated ? count_ / static_cast<double>(kept_.size()) : 1;
+  steps.slow = static_cast<std::uint64_t>(std::llround(scale * static_cast<double>(slow.size())));
+  for (const Step& step : slow) steps.slow_excess_ns += scale * (length_of(step) - steps.median_ns);
+  std::stable_sort(slow.begin(), slow.end(),
+                   [](const Step& a, const Step& b) { return length_of(a) > length_of(b); });
+  slow.resize(std::min(slow.size(), slowest_named));
+  slow.shrink_to_fit();
+  for (const Step& step : kept_) steps.starts.push_back(step.during.start);
+  return steps;
+}
+
+std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, const ActivityTable& activities,
+                                const TraceWindows& windows) {
+  const std::vector<Recurrence> kernels = recurrences_in(spill, rows, activities);
+  constexpr std::size_t most_candidates = 1000;
+  const Recurrence* marker = nullptr;
+  for (std::size_t i = 0; marker == nullptr && i < std::min(kernels.size(), most_candidates); ++i) {
+    if (kernels[i].calls >= least_steps && could_mark_steps(kernels[i], kernels))
+      marker = &likeliest_near(kernels[i], kernels);
+  }
+  if (marker == nullptr) return std::nullopt;
+
+  StepStatistics statistics;
+  std::optional<std::int64_t> begun;
+  double weight = 1;
+  for (EventReader<1> reader(spill, rows); !reader.done(); reader.next()) {
+    const RowTag tag{reader.event().values[0]};
+    if (activities.name_number(tag.activity()) != marker->name) continue;
+    const std::int64_t start = reader.event().start;
+    if (begun)
+      statistics.add({*begun, start}, !tag.has(RowTag::sampled) || windows.is_unbroken({*begun, start}),
+                     weight);
+    begun = start;
+    weight = tag.has(RowTag::sampled) ? windows.scale() : 1;
+  }
+  statistics.add({}, false, weight);
+
+  std::int64_t end_ns = marker->extent.end;
+  for (const Recurrence& kernel : kernels) {
+    if (static_cast<double>(kernel.calls) >= most_steps * static_cast<double>(marker->calls) &&
+        kernel.extent.overlap(marker->extent) > 0)
+      end_ns = std::max(end_ns, kernel.extent.end);
+  }
+  std::optional<Steps> steps = statistics.finish(end_ns);
+  if (steps) steps->marker = activities.name(marker->name).text;
+  return steps;
+}
+
+}  // namespace cuprofile::cli

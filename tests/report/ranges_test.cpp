@@ -1,0 +1,83 @@
+#include "tests/report/json_report.hpp"
+
+namespace cuprofile::test {
+namespace {
+
+/// Times in microseconds.
+struct Range {
+  std::uint64_t start;
+  std::uint64_t length;
+  unsigned thread;
+  std::uint64_t gputime;
+  std::string name;
+};
+
+void write_ranges(const TempDir& dir, const std::vector<Range>& ranges) {
+  std::string text = concat(nvtx_ranges_table.columns, "\n");
+  for (const Range& range : ranges) {
+    text += concat(made_epoch_ns + 1000 * range.start, ",", 1000 * range.length, ",", range.thread, ",0,1,",
+                   1000 * range.gputime, ",0,0,", range.name, "\n");
+  }
+  write_file(dir / "a.csv.nvtx.csv", text);
+  write_notes(dir / "a.csv", 0, 1);
+}
+
+/// "depth name gpu_us other_threads_us" for each node.
+std::string tree_of(const Json& report) {
+  std::string text;
+  for (const Json& node : report["range_tree"]) {
+    text += concat(node["depth"].dump(), " ", node["name"].get<std::string>(), " ", node["gpu_us"].dump(),
+                   " ", node["other_threads_us"].dump(), "; ");
+  }
+  return text;
+}
+
+TEST_CASE("a range has the work that another thread launched on its behalf, and its top kernels") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv", {.options = {"timestamp"}})
+      .kernel("gemm", 10'000, 20'000)
+      .kernel("ones", 101'000, 1000)
+      .kernel("gemm_grad", 110'000, 59'000)
+      .kernel("stray", 300'000, 20'000);
+  write_ranges(dir, {{0, 100, 1, 20, "forward"}, {100, 100, 1, 1, "backward"}, {0, 200, 1, 21, "step"}});
+  const Json report = json_report({dir.path()});
+  CHECK(tree_of(report) == "0 step 80 59; 1 backward 60 59; 1 forward 20 0; ");
+  CHECK(report["range_tree"][0]["top_kernels"][0]["name"] == "gemm_grad");
+  CHECK(report["range_tree"][2]["top_kernels"].size() == 1);
+  CHECK(report["outside_ranges_percent"] == 20);
+  CHECK(report["ranges"][0]["gpu_us"] == 21);
+  CHECK_HOLDS(cuprofile({"report", dir.path()}).out, "20.0% of the GPU time is outside any range");
+  CHECK_HOLDS(squeezed(cuprofile({"report", dir.path()}).out), "59.000us backward gemm_grad\n");
+  CHECK_HOLDS(cuprofile({"report", "--kernel", "gemm", dir.path()}).out,
+              "--kernel and --device do not apply");
+}
+
+TEST_CASE("threads with the same ranges are peers, and none works for another") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv", {.options = {"timestamp"}})
+      .kernel("k", 10'000, 20'000)
+      .kernel("k", 20'000, 30'000, {}, 8);
+  write_ranges(dir, {{0, 100, 1, 20, "request"}, {15, 50, 2, 30, "request"}});
+  CHECK(tree_of(json_report({dir.path()})) == "0 request 50 0; ");
+}
+
+TEST_CASE("under emit_nvtx an operator has one row, and a layer the time of its backward pass") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("k", 0, 100'000);
+  write_ranges(dir, {{0, 1000, 1, 30, "step"},
+                     {0, 100, 1, 10, "first"},
+                     {10, 50, 1, 10, "aten::mm%2C seq = 7%2C op_id = 1"},
+                     {100, 100, 1, 20, "second"},
+                     {110, 50, 1, 20, "aten::mm%2C seq = 8%2C op_id = 2%2C sizes = [[4]]"},
+                     {300, 50, 2, 45, "MmBackward0%2C seq = 8%2C op_id = 3"},
+                     {400, 50, 2, 25, "MmBackward0%2C seq = 7%2C op_id = 4"}});
+  const Json report = json_report({dir.path()});
+  CHECK(report["ranges"].size() == 5);
+  CHECK(tree_of(report) ==
+        "0 step 100 70; 1 MmBackward0 70 0; 1 second 20 0; 2 aten::mm 20 0; 1 first 10 0; 2 aten::mm 10 0; ");
+  CHECK(report["range_tree"][2]["backward_us"] == 45);
+  CHECK(report["range_tree"][4]["backward_us"] == 25);
+}
+
+}  // namespace
+}  // namespace cuprofile::test
