@@ -59,7 +59,7 @@ void ActivityTable::add(const RowGroup& group, const std::vector<std::string>& c
   activity.seen_calls += group.sums.own.calls;
   add_rank_time(sums, rank, activity);
   add_counters(group, counters, activity);
-  if (counters.empty() || activity.kind != Kind::kernel) return;
+  if ((counters.empty() && group.shape == Shape{}) || activity.kind != Kind::kernel) return;
   Counts& part = activity.parts[{group.shape, join(counters, ",")}];
   part.sums += sums;
   add_counters(group, counters, part);

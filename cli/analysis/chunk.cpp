@@ -115,8 +115,9 @@ class ChunkAccumulator {
       close_segment();
       const Segment& segment = segments[result_.segments.size()];
       result_.segments.push_back({segment});
-      keeps_shapes_ = (activities_.grouping() == Grouping::shape || !segment.counters.empty()) &&
-                      (segment.has(Column::gridsize_x) || segment.has(Column::threadblocksize_x));
+      keeps_shapes_ =
+          (activities_.grouping() == Grouping::shape || chunk_.most_bars > 0 || !segment.counters.empty()) &&
+          (segment.has(Column::gridsize_x) || segment.has(Column::threadblocksize_x));
       keeps_groups_apart_ = keeps_shapes_ || activities_.grouping() == Grouping::stream || sample_.scale > 1;
     }
   }

@@ -5,8 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "cli/analysis/events.hpp"
+#include "cli/analysis/interval.hpp"
 #include "common/settings/values.hpp"
 
 namespace cuprofile::cli {

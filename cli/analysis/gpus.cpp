@@ -85,12 +85,24 @@ class TrackSums {
   }
 
   void finish() {
-    for (auto& [key, group] : idle_) profile_.idle.push_back(std::move(group));
-    std::stable_sort(profile_.idle.begin(), profile_.idle.end(),
-                     [](const IdleGroup& a, const IdleGroup& b) { return a.ns > b.ns; });
+    // Each group repeats two names that can be kilobytes long.
+    constexpr std::size_t most_named = 500;
+    std::size_t place = 0;
+    for (IdleGroup& group : take_idle()) {
+      if (++place > most_named) group.before = group.after = "(other names)";
+      add_idle(std::move(group));
+    }
+    profile_.idle = take_idle();
   }
 
  private:
+  std::vector<IdleGroup> take_idle() {
+    std::vector<IdleGroup> groups;
+    for (auto& [key, group] : std::exchange(idle_, {})) groups.push_back(std::move(group));
+    std::ranges::stable_sort(groups, std::greater(), &IdleGroup::ns);
+    return groups;
+  }
+
   void add_use(const TimeUse& more) {
     TimeUse& use = profile_.time_use;
     use.tracks += more.tracks;

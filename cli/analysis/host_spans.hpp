@@ -5,6 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "cli/analysis/events.hpp"
 #include "cli/analysis/profile.hpp"
 
 namespace cuprofile::cli {

@@ -61,7 +61,7 @@ struct Activity : Counts {
   std::string method;  ///< As logged.
   Kind kind = Kind::kernel;
   bool communicates = false;
-  /// Its launches in logs with counters, by their shape and by those logs' counters.
+  /// Its launches by their shape and by their logs' counters, where either was kept.
   std::map<std::pair<Shape, std::string>, Counts> parts;
   std::map<std::string, Place::second_type> places;
 

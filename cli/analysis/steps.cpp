@@ -35,9 +35,8 @@ std::vector<Recurrence> recurrences_in(const SpillFile& spill, const Batches& ro
                                        const ActivityTable& activities) {
   std::vector<Recurrence> all(activities.size());
   for (const Batch& batch : rows) {  // The order does not matter here, which spares the merging.
-    const Batches one{batch};
-    for (EventReader<1> reader(spill, one); !reader.done(); reader.next()) {
-      const RowEvent& row = reader.event();
+    for (BatchCursor<1> cursor(spill, batch); cursor.next();) {
+      const RowEvent& row = cursor.event;
       const std::size_t name = activities.name_number(RowTag{row.values[0]}.activity());
       Recurrence& kernel = all[name];
       kernel = {name, kernel.calls + 1, kernel.ns + static_cast<double>(row.length()),
@@ -89,6 +88,27 @@ const Recurrence& likeliest_near(const Recurrence& found, std::span<const Recurr
   }
   return found;
 }
+
+/// A kernel also recurs among launches that repeat nothing. Steps have about as many rows as the one before,
+/// or as the one before that.
+struct Regularity {
+  std::uint64_t rows = 0;
+  std::array<std::uint64_t, 2> rows_before{};
+  std::uint64_t steps = 0;
+  std::uint64_t alike = 0;
+
+  void end_step() {
+    const auto is_alike = [&](std::uint64_t other) {
+      return 4 * std::max(rows, other) <= 5 * std::min(rows, other);
+    };
+    ++steps;
+    alike += std::ranges::any_of(rows_before, is_alike) ? 1 : 0;
+    rows_before = {std::exchange(rows, 0), rows_before[0]};
+  }
+
+  /// The rows before the first step, and that step itself, are like no others.
+  bool holds() const { return 2 * alike + 2 >= steps; }
+};
 
 /// The length that `share` of the steps are below.
 double quantile(std::span<const Step> steps, double share) {
@@ -181,9 +201,12 @@ std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, con
   StepStatistics statistics;
   std::optional<std::int64_t> begun;
   double weight = 1;
+  Regularity regularity;
   for (EventReader<1> reader(spill, rows); !reader.done(); reader.next()) {
     const RowTag tag{reader.event().values[0]};
+    ++regularity.rows;
     if (activities.name_number(tag.activity()) != marker->name) continue;
+    regularity.end_step();
     const std::int64_t start = reader.event().start;
     if (begun)
       statistics.add({*begun, start}, !tag.has(RowTag::sampled) || windows.is_unbroken({*begun, start}),
@@ -191,6 +214,7 @@ std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, con
     begun = start;
     weight = tag.has(RowTag::sampled) ? windows.scale() : 1;
   }
+  if (!regularity.holds()) return std::nullopt;
   statistics.add({}, false, weight);
 
   std::int64_t end_ns = marker->extent.end;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/analysis/events.hpp"
+#include "cli/analysis/interval.hpp"
 
 // What the order of the rows says: where the time went, the steps, and the gaps.
 namespace cuprofile::cli {

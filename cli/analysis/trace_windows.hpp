@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cli/analysis/events.hpp"
+#include "cli/analysis/interval.hpp"
 #include "cli/reader/damage.hpp"
 #include "cli/reader/log_file.hpp"
 
@@ -23,6 +23,11 @@ class TraceWindows {
 
   /// How much idleness of the whole run a gap between two rows stands for.
   double idle_in(Interval gap) const;
+
+  /// The last one that has closed.
+  std::optional<Interval> last() const {
+    return windows_.empty() ? std::nullopt : std::optional(windows_.back());
+  }
 
   /// When the run ended, if its last row ends at `last_row_ns`.
   std::int64_t end_of_run(std::int64_t last_row_ns) const;

@@ -49,10 +49,9 @@ class TrackVisitor {
     if (cause.kind == Cause::counting) later_[Layer::counting] += ns;
 
     const ActivityTable& activities = spilled_.activities;
-    Key key{cause.kind, cause.name, activities.name_number(before.activity()),
-            activities.name_number(after.activity())};
-    if (gaps_.size() >= most_idle_groups && !gaps_.contains(key)) key.before = key.after = no_name;
-    Gaps& gaps = gaps_[key];
+    const Key key{cause.kind, cause.name, activities.name_number(before.activity()),
+                  activities.name_number(after.activity())};
+    Gaps& gaps = gaps_of(key);
     gaps.ns += ns;
     gaps.count += sampled ? windows_.scale() : 1;
     if (gap.length() > gaps.longest.length() && (!sampled || windows_.is_unbroken(gap))) gaps.longest = gap;
@@ -109,6 +108,16 @@ class TrackVisitor {
     Interval longest;
   };
 
+  /// There is a gap after nearly every row, so most look-ups must be spared the map.
+  Gaps& gaps_of(Key key) {
+    auto*& recent = recent_[(key.before * 61 + key.after) % recent_.size()];
+    if (recent == nullptr || recent->first != key) {
+      if (gaps_.size() >= most_idle_groups && !gaps_.contains(key)) key.before = key.after = no_name;
+      recent = &*gaps_.try_emplace(key).first;
+    }
+    return recent->second;
+  }
+
   /// Of a gap that reaches past a window's end, only the part inside the window is known.
   IdleCauses::Answer cause_of(Interval gap, bool sampled, double seen_ns) {
     if (sampled && !windows_.is_unbroken(gap)) {
@@ -126,6 +135,7 @@ class TrackVisitor {
   LayerTimes later_;
   double pageable_ns_ = 0;
   std::unordered_map<Key, Gaps, Hash> gaps_;
+  std::array<std::pair<const Key, Gaps>*, 4096> recent_{};
 };
 
 std::optional<Steps> steps_of_range(const SpilledJob& spilled, const Process& process,
@@ -161,10 +171,10 @@ std::int64_t last_kernel_in(const SpilledJob& spilled, const Batches& rows) {
   std::optional<std::int64_t> end_ns;
   for (auto batch = rows.rbegin(); batch != rows.rend(); ++batch) {
     if (batch->extent.end <= end_ns) continue;
-    const Batches one{*batch};
-    for (EventReader<1> reader(spilled.spill, one); !reader.done(); reader.next()) {
-      if (spilled.activities.name(RowTag{reader.event().values[0]}.activity()).kind == Kind::kernel)
-        end_ns = std::max(reader.event().end, end_ns.value_or(reader.event().end));
+    for (BatchCursor<1> cursor(spilled.spill, *batch); cursor.next();) {
+      const RowEvent& row = cursor.event;
+      if (spilled.activities.name(RowTag{row.values[0]}.activity()).kind == Kind::kernel)
+        end_ns = std::max(row.end, end_ns.value_or(row.end));
     }
   }
   return end_ns.value_or(extent_of(rows).end);

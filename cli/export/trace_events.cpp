@@ -6,6 +6,7 @@
 
 #include "cli/analysis/host_spans.hpp"
 #include "cli/analysis/launches.hpp"
+#include "cli/analysis/span_lanes.hpp"
 #include "cli/export/writers.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/units.hpp"
@@ -63,13 +64,20 @@ class TraceWriter {
           launch.end_ns - launch.start_ns, arguments);
   }
 
-  /// The spans of one thread nest, so they share a lane.
+  /// The spans of one thread share a lane, as far as they nest.
   void add_host_spans(std::size_t log, const SideTable& table, const std::string& title) {
-    std::map<std::uint64_t, std::size_t> lanes;
+    std::map<std::pair<std::uint64_t, std::size_t>, std::size_t> lanes;
     const bool ranges = &table == &nvtx_ranges_table;
+    std::map<std::uint64_t, std::size_t> further;
+    if (ranges) further = further_lanes(job_, log, table);
+    std::uint64_t place = 0;
     for_each_host_span(job_, log, table, job_.warnings, [&](const HostSpan& span) {
-      const auto [lane, is_new] = lanes.try_emplace(span.thread);
-      if (is_new) lane->second = new_lane(log, concat(title, ", thread ", span.thread));
+      const auto moved = further.extract(place++);
+      const std::size_t number = moved ? moved.mapped() : 0;
+      const auto [lane, is_new] = lanes.try_emplace({span.thread, number});
+      if (is_new)
+        lane->second = new_lane(
+            log, concat(title, ", thread ", span.thread, number > 0 ? concat(" (", number + 1, ")") : ""));
       event(span.name, ranges ? "nvtx" : "api", log, lane->second, span.start_ns,
             static_cast<std::int64_t>(span.duration_ns), ranges ? arguments_of(span) : "");
     });

@@ -34,7 +34,8 @@ Words words_in(std::string_view text, bool with_underscores) {
 bool is_plumbing(std::string_view word) {
   constexpr std::string_view parts[] = {"TensorIterator", "OffsetCalculator", "gpu_kernel",  "BFloat16",
                                         "bfloat16_t",     "operator",         "unsigned",    "anonymous",
-                                        "namespace",      "WithCast",         "WithoutCast", "Placeholder"};
+                                        "namespace",      "WithCast",         "WithoutCast", "Placeholder",
+                                        "naryFunctor",    "_internal"};
   return word.ends_with("_t") ||
          std::ranges::any_of(parts, [&](std::string_view part) { return contains(word, part); });
 }

@@ -17,6 +17,7 @@ void add_cells(const Section& section, std::size_t row, Json& object) {
 void add_nested(const NestedSection& nested, const Activity* activity, Json& object) {
   const Section& section = nested.section;
   if (section.nesting == Nesting::array) {
+    if (section.key.empty()) return;
     Json& array = object[section.key] = Json::array();
     for (const std::size_t row : nested.rows_of(activity))
       add_cells(section, row, array.emplace_back(Json::object()));

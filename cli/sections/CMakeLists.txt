@@ -12,6 +12,7 @@ set(sections
   counters
   metrics
   source_lines
+  shapes
   api_calls
   nvtx_ranges
   range_tree

@@ -99,7 +99,9 @@ struct Section {
     std::string text;
   };
 
-  std::string key;  ///< In JSON. Neighbours in the list of sections may share one, and then share its array.
+  /// In JSON; empty for people only. Neighbours in the list of sections may share one, and then share its
+  /// array.
+  std::string key;
   std::string title;
   std::string anchor = key;  ///< Its id on the page.
   Layout layout = Layout::table;

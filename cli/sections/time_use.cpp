@@ -1,4 +1,5 @@
-#include <fmt/format.h>
+#include <array>
+#include <utility>
 
 #include "cli/analysis/timing_findings.hpp"
 #include "cli/output/units.hpp"

@@ -25,8 +25,12 @@ struct KernelTime {
 struct LogStatus {
   Liveness liveness = Liveness::unknown;
   std::uint64_t rows = 0;
-  std::optional<double> busy;           ///< The share of the window.
-  bool busy_is_sum = false;             ///< The rows have no starts, so overlap counts twice.
+  std::optional<double> busy;  ///< The share of the window.
+  bool busy_is_sum = false;    ///< The rows have no starts, so overlap counts twice.
+  bool from_sums =
+      false;  ///< The log takes no more rows, so the share is that of the last minutes of its sums.
+  bool sampled =
+      false;  ///< Under `tracesample`: the share is that of the last window, and times are estimates.
   bool counting = false;                ///< Some of the window's work was slowed.
   std::optional<double> idle_ns;        ///< Since the last row.
   std::vector<KernelTime> top_kernels;  ///< Of the whole run, the longest first.
@@ -58,14 +62,31 @@ class Follower {
     std::uint64_t gpu_ns = 0;
   };
 
+  /// A busy share that does not come from the last seconds' rows.
+  struct OtherShare {
+    double busy = 0;
+    bool from_sums = false;
+  };
+
   void read_new_rows();
+  void read_sums();
+  void look_at_last_window();
+  double scale() const {
+    return log_.notes && log_.notes->trace_sample ? log_.notes->trace_sample->scale : 1;
+  }
+  std::vector<KernelTime> whole_run_times() const;
   double unplaced_ns_in(Interval window) const;
   static std::vector<KernelTime> top_kernels_of(std::span<const Follower* const> logs);
 
   LogFile log_;
+  const Filter& filter_;
+  NameTable& names_;
   LaunchReader rows_;
   SpillFile& spill_;
   std::vector<KernelTime> by_name_;
+  std::vector<KernelTime> sampled_by_name_;    ///< Of the later windows of `tracesample`, unscaled.
+  std::optional<std::uint64_t> summed_calls_;  ///< Once there are sums, these two lists come from there.
+  std::optional<OtherShare> other_share_;
   std::vector<Batch> batches_;
   std::deque<UnplacedWork> unplaced_;
   std::uint64_t count_ = 0;

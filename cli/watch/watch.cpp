@@ -37,7 +37,8 @@ std::string state_of(Liveness liveness) {
 std::string busy_of(const LogStatus& status) {
   if (status.rows == 0) return format_percent(0);
   if (!status.busy) return "?";
-  return concat(status.counting ? "*" : "", status.busy_is_sum ? "~" : "", format_percent(*status.busy));
+  return concat(status.counting ? "*" : "", status.busy_is_sum || status.sampled ? "~" : "",
+                format_percent(*status.busy));
 }
 
 std::string idle_of(const LogStatus& status) {
@@ -54,7 +55,10 @@ std::string kernels_of(const LogStatus& status) {
   names.reserve(status.top_kernels.size());
   for (const KernelTime& kernel : status.top_kernels) {
     names.push_back(concat(fit_name(printable(kernel.name->text), name_width),
-                           kernel.only_slowed() ? " *" : " ", format_time(kernel.total_ns())));
+                           kernel.only_slowed() ? " *"
+                           : status.sampled     ? " ~"
+                                                : " ",
+                           format_time(kernel.total_ns())));
   }
   return join(names, ", ");
 }
@@ -119,6 +123,15 @@ class Watcher {
     if (any(&LogStatus::counting)) footer += wrap("* ", "With launches that counting slowed.", width);
     if (any(&LogStatus::busy_is_sum))
       footer += wrap("~ ", "A sum of times: the log has no gpustarttimestamp.", width);
+    if (any(&LogStatus::sampled))
+      footer += wrap("~ ", "An estimate from the windows of tracesample; Busy is of the last one.", width);
+    if (any(&LogStatus::from_sums)) {
+      footer += wrap("",
+                     "Where a log has lost rows, the figures are from its sums, which are up to a minute "
+                     "old, and Busy is of "
+                     "their last two minutes and all kernels.",
+                     width);
+    }
     for (const std::string& warning : job.warnings) {
       // The State column says so already.
       if (!warning.ends_with("still running")) footer += wrap("warning: ", warning, width);

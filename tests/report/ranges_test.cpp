@@ -79,5 +79,19 @@ TEST_CASE("under emit_nvtx an operator has one row, and a layer the time of its 
   CHECK(report["range_tree"][4]["backward_us"] == 25);
 }
 
+TEST_CASE("in a trace, ranges that overlap without nesting get further lanes") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("k", 0, 1000);
+  write_ranges(
+      dir,
+      {{50, 100, 1, 0, "across"}, {10, 20, 1, 0, "inner"}, {0, 100, 1, 0, "outer"}, {100, 20, 1, 0, "next"}});
+  const Json trace = Json::parse(cuprofile({"export", "--to", "trace", "-o", "-", dir.path()}).out);
+  std::map<std::string, Json> lane;
+  for (const Json& event : trace["traceEvents"]) lane[event["name"]] = event.value("tid", 0);
+  CHECK(lane.at("inner") == lane.at("outer"));
+  CHECK(lane.at("next") == lane.at("outer"));
+  CHECK(lane.at("across") != lane.at("outer"));
+}
+
 }  // namespace
 }  // namespace cuprofile::test

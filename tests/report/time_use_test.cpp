@@ -1,5 +1,7 @@
 // What follows from the order of the rows: the first screen, steps, gaps and overlap.
 
+#include <random>
+
 #include "tests/report/json_report.hpp"
 
 namespace cuprofile::test {
@@ -108,6 +110,16 @@ TEST_CASE("slow first steps are start-up, and a drift is told") {
   CHECK(json["time"]["start_up_us"] == 500'000);
   CHECK(json["idle"].empty());
   CHECK(json["findings"].empty());
+}
+
+TEST_CASE("kernels in a random order make no steps") {
+  const TempDir dir;
+  {
+    MadeLog log(dir / "a.csv");
+    std::mt19937 random(1);
+    for (std::uint64_t row = 0; row < 5000; ++row) log.kernel(concat("k", random() % 20), row * us, us);
+  }
+  CHECK(json_report({dir.path()})["steps"].is_null());
 }
 
 TEST_CASE("tiny gaps mean launches, and a sample of very many steps is marked") {

@@ -31,6 +31,37 @@ class Following {
   cli::Follower follower_;
 };
 
+TEST_CASE("a log that takes no more rows is followed by its sums") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("early", 0, second);
+  constexpr std::uint64_t minute = 60 * second;
+  const std::uint64_t start = (made_epoch_ns / minute + 10) * minute;
+  write_notes(dir / "a.csv", 0, 1,
+              {{"ended_in_order", "false"}, {"updated_ns", concat(start + 90 * second)}});
+  write_file(dir / "a.csv.sums.csv",
+             concat(sums_table.columns, "\nwork,0,0,", second, ",,,early,,,1,1,1\nwork,0,0,", 45 * second,
+                    ",,,late,,,9,1,1\n", "busy,0,0,", second, ",", made_epoch_ns, ",", second, "\nbusy,0,0,",
+                    30 * second, ",", start, ",", minute, "\nbusy,0,0,", 15 * second, ",", start + minute,
+                    ",", 30 * second, "\n"));
+  const cli::LogStatus status = Following(dir / "a.csv").at(1000);
+  CHECK(status.rows == 10);
+  CHECK(status.busy == 0.5);
+  CHECK(status.top_kernels.at(0).total_ns() == 45e9);
+}
+
+TEST_CASE("between the windows of tracesample, the busy share is that of the last one") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("k", 0, second).kernel("k", 20 * second, second);
+  write_notes(
+      dir / "a.csv", 0, 1,
+      {{"ended_in_order", "false"}, {"trace_sample", "{percent: 10.00, whole_rows: 1, scale: 10.00}"}});
+  write_file(dir / "a.csv.windows.csv", concat("start,duration\n", made_epoch_ns, ",", second, "\n",
+                                               made_epoch_ns + 20 * second, ",", 2 * second, "\n"));
+  const cli::LogStatus status = Following(dir / "a.csv").at(50);
+  CHECK(status.busy == 0.5);
+  CHECK(status.top_kernels.at(0).total_ns() == 11e9);
+}
+
 TEST_CASE("the busy share is that of the last seconds, and falls to nothing when rows stop") {
   const TempDir dir;
   MadeLog log(dir / "a.csv");

@@ -37,7 +37,7 @@ function contentOf(column, row) {
 function cellOf(section, column, row) {
   const text = textOf(column, row);
   if (isNumeric(column)) return element("td", "", contentOf(column, row));
-  const cell = element("td", isName(column) ? "text name" : "text", contentOf(column, row));
+  const cell = element("td", isName(column) ? "text name" : holdsNames(column) ? "text code" : "text", contentOf(column, row));
   cell.title = text;
   if (isName(column) && section.lists_activities) {
     cell.prepend(element("span", "swatch"));
