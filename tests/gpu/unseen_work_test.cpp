@@ -16,17 +16,14 @@ Log with_device_launch(const std::string& options, bool child_first) {
 }
 
 TEST_SUITE("shared" * doctest::skip(no_gpu())) {
-  TEST_CASE("a kernel that launches another has its own counts, whether that was counted before or not") {
+  TEST_CASE("a kernel that launches another is timed and not counted, whether that other was counted before or not") {
     const Log unseen = with_device_launch(coalescing, false);
     const Log seen = with_device_launch(coalescing, true);
     check_probe(seen, "child", {1});
     for (const Log& log : {unseen, seen}) {
       INFO(log.text);
-      CHECK(cell(log, "parent", "gst_incoherent") == "0");
-      // One thread of the parent works, and the child's 100 blocks need 3,200 sectors each way.
-      CHECK(number(cell(log, "parent", "gld_incoherent")) < 224);
-      CHECK(number(cell(log, "parent", "gld_coherent")) < 3200);
-      CHECK(number(cell(log, "parent", "gst_coherent")) < 3200);
+      CHECK(log.where("method", "parent").column("gst_coherent") == Strings{""});
+      CHECK(log.notes["uncounted.device_launch"] == "1");
       check_probe(log, "after", {5, 6});
       CHECK(log.notes["device_launches"] == "true");
     }
