@@ -76,11 +76,7 @@ CounterSession::CounterSession(const Cupti& cupti, const Config& config, Context
     if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {
       hardware_ =
           std::make_unique<HardwareEngine>(cupti, context, chip.name, plan_.hardware_metrics, chip.span);
-      if (may_reserve) {
-        hardware_->start();
-        hardware_->stop();
-        hardware_->discard();
-      }
+      may_reserve ? reserve_hardware() : release_hardware();
     }
   } catch (const GpuError& error) {
     hardware_.reset();
@@ -130,6 +126,12 @@ CounterSession::Result CounterSession::collect(std::string_view kernel_name, boo
 
 void CounterSession::discard() {
   if (hardware_) hardware_->discard();
+}
+
+void CounterSession::reserve_hardware() {
+  hardware_->start();
+  hardware_->stop();
+  hardware_->discard();
 }
 
 void CounterSession::release_hardware() {

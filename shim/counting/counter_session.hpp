@@ -42,7 +42,9 @@ class CounterSession {
   /// Instead of `collect`, if the launch failed.
   void discard();
 
-  /// Gives the hardware counters back until the next launch. It comes before any call that ends a context.
+  /// Takes the hardware counters, which only one context on a GPU can have.
+  void reserve_hardware();
+  /// Gives them back. It comes before any call that ends a context.
   void release_hardware();
   /// While the context is being destroyed, when CUPTI cannot be called.
   void abandon_hardware();

@@ -24,6 +24,12 @@ std::optional<std::string> try_thrice(Work work) {
 
 void CountingMode::count(ContextCounters& counters, const LaunchSite* site) {
   if (counting_ != &counters) trace();
+  if (site != nullptr && counters.session->plan().uses_hardware() && hardware_owner_ != &counters) {
+    release_hardware();
+    if (hardware_refusal_) throw GpuError(*hardware_refusal_);
+    hardware_owner_ = &counters;
+    counters.session->reserve_hardware();
+  }
   if (tracer_.has_stopped()) throw GpuError("CUPTI records no more");
   if (!counters.needs_switch_for(site)) return;
   if (std::exchange(counting_, &counters) == nullptr) flush_lock_.context_starts_counting();
@@ -36,8 +42,11 @@ void CountingMode::count(ContextCounters& counters, const LaunchSite* site) {
 }
 
 void CountingMode::trace() {
-  // After a failure its range profiler may still be running, and would slow every kernel.
-  if (hardware_owner_ != nullptr && !hardware_owner_->can_count) hand_hardware_to(nullptr);
+  switch_off();
+  if (holds_broken_hardware()) release_hardware();
+}
+
+void CountingMode::switch_off() {
   if (counting_ == nullptr) return;
   const std::optional<std::string> failure = try_thrice([this] {
     const CurrentContext current(counting_->context.handle);
@@ -51,9 +60,10 @@ void CountingMode::trace() {
   messages_.say(concat("the log ends here, as CUPTI cannot go back from counting to timing: ", *failure));
 }
 
-void CountingMode::hand_hardware_to(ContextCounters* counters) {
-  ContextCounters* const owner = std::exchange(hardware_owner_, counters);
-  if (owner == nullptr || owner == counters || !owner->session || hardware_refusal_) return;
+void CountingMode::release_hardware() {
+  switch_off();
+  ContextCounters* const owner = std::exchange(hardware_owner_, nullptr);
+  if (owner == nullptr) return;
   hardware_refusal_ = try_thrice([owner] {
     const CurrentContext current(owner->context.handle);
     owner->session->release_hardware();

@@ -18,6 +18,9 @@ class CountingMode {
   bool is_tracing() const { return counting_ == nullptr; }
   bool holds_hardware() const { return hardware_owner_ != nullptr; }
 
+  /// After a failure the range profiler may still be running, and would slow every kernel.
+  bool holds_broken_hardware() const { return holds_hardware() && !hardware_owner_->can_count; }
+
   /// For the launch of `site`, or with null for the context's end. Throws `GpuError`, and `trace` must
   /// follow.
   void count(ContextCounters& counters, const LaunchSite* site);
@@ -25,9 +28,11 @@ class CountingMode {
   /// If there is no way back, recording ends: the times would be those of instrumented kernels.
   void trace();
 
-  /// A GPU has room for one range profiler: a second is refused, and then crashes CUPTI at exit. This takes
-  /// it from the context that has it, and keeps it for `counters`, which may be null.
-  void hand_hardware_to(ContextCounters* counters);
+  /// A GPU has room for one range profiler: a second is refused, and then crashes CUPTI at exit. It changes
+  /// hands only while SASS metrics are off, so this switches to tracing.
+  void release_hardware();
+  /// For a context whose new session has taken it.
+  void set_hardware_owner(ContextCounters& counters) { hardware_owner_ = &counters; }
   /// Why no context may have it: one could not give it back.
   const std::optional<std::string>& hardware_refusal() const { return hardware_refusal_; }
 
@@ -35,6 +40,7 @@ class CountingMode {
   bool context_ending(ContextCounters& counters);
 
  private:
+  void switch_off();
   void stop_counting();
 
   Tracer& tracer_;

@@ -34,16 +34,16 @@ CounterPlan GpuSerializer::prepare(ContextCounters& counters) {
   set_diverted(true);
   finish_launch(mode_.holds_hardware() ? Timeout() : Duration{});
   const Exclusion exclusion = exclude();
-  mode_.hand_hardware_to(nullptr);
-  auto session =
-      std::make_unique<CounterSession>(shared_.cupti, shared_.config, counters.context.handle, index_,
-                                       !shared_.policy.is_capturing(), mode_.hardware_refusal());
+  if (mode_.holds_hardware()) mode_.release_hardware();
+  const bool may_reserve = !shared_.policy.is_capturing();
+  auto session = std::make_unique<CounterSession>(shared_.cupti, shared_.config, counters.context.handle,
+                                                  index_, may_reserve, mode_.hardware_refusal());
   CounterPlan plan = session->plan();
   if (plan.measures()) {
     counters.session = std::move(session);
     counters.instruments = plan.instruments();
     counters.can_count = true;
-    if (plan.uses_hardware()) mode_.hand_hardware_to(&counters);
+    if (plan.uses_hardware() && may_reserve) mode_.set_hardware_owner(counters);
   }
   shared_.policy.sampler().charge(nullptr, time_not_charged(began));
   return plan;
@@ -101,10 +101,6 @@ std::optional<Uncounted> GpuSerializer::begin(Call& call, FunctionHandle functio
   auto counts = std::make_shared<Counts>();
   try {
     mode_.count(counters, &site);
-    if (counters.session->plan().uses_hardware()) {
-      mode_.hand_hardware_to(&counters);
-      if (const std::optional<std::string>& refusal = mode_.hardware_refusal()) throw GpuError(*refusal);
-    }
     counters.session->before_launch();
   } catch (const GpuError& error) {
     give_up(counters, error);
@@ -221,7 +217,7 @@ LaunchGuard GpuSerializer::prepare_end(Call& call, ContextCounters& counters) {
   const Time began = Clock::now();
   if (mode_.holds_hardware()) {
     const Exclusion exclusion = exclude();
-    mode_.hand_hardware_to(nullptr);
+    mode_.release_hardware();
   }
   if (counters.can_count && counters.instruments && counters.switches > 0 && !counters.is_counting &&
       shared_.policy.allows_instrumenting()) {
@@ -264,7 +260,7 @@ bool GpuSerializer::close() {
   if (!lock || !resume_tracing(Duration{})) return false;
   if (mode_.holds_hardware()) {
     const Exclusion exclusion = exclude();
-    mode_.hand_hardware_to(nullptr);
+    mode_.release_hardware();
   }
   return true;
 }
@@ -352,7 +348,7 @@ bool GpuSerializer::resume_tracing(Timeout timeout) {
 }
 
 void GpuSerializer::switch_to_tracing() {
-  if (mode_.is_tracing()) return;
+  if (mode_.is_tracing() && !mode_.holds_broken_hardware()) return;
   const Exclusion exclusion = exclude();
   mode_.trace();
 }

@@ -32,7 +32,7 @@ struct Kernel {
   bool shares_functions = false;
 };
 
-Kernel gather(char mangled_type, long bytes, long stride, const std::vector<long>& blocks) {
+Kernel gather(const char* mangled_type, long bytes, long stride, const std::vector<long>& blocks) {
   return {concat("_Z6gatherI", mangled_type, "Li", stride, "EEvPKT_PS0_"),
           blocks,
           {{"gld", "templates.cu", "from[stride * place()]", bytes, std::min(32L, bytes * stride)},
@@ -44,11 +44,11 @@ std::vector<Kernel> kernels() {
   const Access near{"gld", "functions.cu", "near_load", 4, 4};
   const Access far{"gld", "functions.cu", "far_load", 4, 32};
   return {
-      gather('f', 4, 1, {1}),
-      gather('f', 4, 2, {2, 6}),
-      gather('f', 4, 8, {3}),
-      gather('d', 8, 2, {4}),
-      gather('c', 1, 4, {5}),
+      gather("f", 4, 1, {1}),
+      gather("f", 4, 2, {2, 6}),
+      gather("f", 4, 8, {3}),
+      gather("d", 8, 2, {4}),
+      gather("c", 1, 4, {5}),
       {"own_inline",
        {7},
        {inlined,

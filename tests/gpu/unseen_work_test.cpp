@@ -16,7 +16,9 @@ Log with_device_launch(const std::string& options, bool child_first) {
 }
 
 TEST_SUITE("shared" * doctest::skip(no_gpu())) {
-  TEST_CASE("a kernel that launches another is timed and not counted, whether that other was counted before or not") {
+  TEST_CASE(
+      "a kernel that launches another is timed and not counted, whether that other was counted before or "
+      "not") {
     const Log unseen = with_device_launch(coalescing, false);
     const Log seen = with_device_launch(coalescing, true);
     check_probe(seen, "child", {1});
