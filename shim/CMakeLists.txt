@@ -5,6 +5,7 @@ cuprofile_add_part(session
   collectors/counting_cost.cpp
   collectors/nvtx.cpp
   collectors/source_lines.cpp
+  collectors/windows.cpp
   counting/counter_session.cpp
   counting/counting_mode.cpp
   counting/counting_policy.cpp
@@ -46,6 +47,7 @@ cuprofile_add_part(session
   session/announcements.cpp
   session/pipeline.cpp
   session/session.cpp
+  session/window_switch.cpp
   support/fair_mutex.cpp
   support/held_file.cpp
   support/messages.cpp
@@ -60,6 +62,7 @@ cuprofile_add_part(session
   trace/nvtx_ranges.cpp
   trace/pending_records.cpp
   trace/record_queue.cpp
+  trace/trace_windows.cpp
 )
 target_link_libraries(cuprofile_session PUBLIC cuprofile_nvidia Threads::Threads PRIVATE cuprofile_cuda_headers)
 target_link_libraries(cuprofile_session PRIVATE cuprofile_static_zlib)

@@ -77,6 +77,7 @@ void add_log_options(CLI::App& command, RunOptions& options) {
   config.value("--devices", "LIST", "devices", "Profile only these devices", device_list);
   config.value("--profile-from-start", "on|off", "enableonstart", "With off, rows begin at cudaProfilerStart",
                switch_digit);
+  config.value("--trace-sample", "PERCENT", "tracesample", "Trace only for this share of the time");
   config.flag("--api-trace", "apitrace", "Also write the CUDA API calls");
   command.add_flag("--nvtx", options.nvtx, "Also write the NVTX ranges");
   config.value("--option", "LINE", "", "Any config line");

@@ -24,6 +24,11 @@ std::string scalar(const BudgetUse& budget) {
                 ", used_percent: ", format_percent(budget.used_percent), "}");
 }
 
+std::string scalar(const TraceSample& sample) {
+  return concat("{percent: ", format_percent(sample.percent), ", whole_rows: ", sample.whole_rows,
+                ", scale: ", sample.scale ? format_percent(*sample.scale) : "null", "}");
+}
+
 std::string scalar(const CounterNote& counter) {
   const std::string rest = counter.missing ? concat("missing: ", yaml_quote(*counter.missing))
                                            : concat("source: ", yaml_quote(counter.source),
@@ -113,6 +118,7 @@ std::string format_notes(const Notes& notes) {
     if (!table->lost_key.empty()) line(table->lost_key, lost != notes.lost_lines.end() ? lost->second : 0);
   }
   line("budget", or_null(notes.budget));
+  line("trace_sample", or_null(notes.trace_sample));
   line("cut_off", or_null(notes.cut_off));
   line("unfinished", or_null(notes.unfinished));
   return text + concat("messages:", one_per_line(notes.messages), "\n");

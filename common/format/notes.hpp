@@ -57,6 +57,12 @@ struct BudgetUse {
   double used_percent = 0;
 };
 
+struct TraceSample {
+  double percent = 0;
+  std::uint64_t whole_rows = 0;  ///< The log's first so many rows stand for themselves.
+  std::optional<double> scale;   ///< Each later one stands for this many.
+};
+
 struct Notes {
   const ProcessFacts* process = nullptr;
   std::uint64_t updated_ns = 0;
@@ -75,6 +81,7 @@ struct Notes {
   bool device_launches = false;
   std::map<const SideTable*, std::uint64_t> lost_lines;
   std::optional<BudgetUse> budget;
+  std::optional<TraceSample> trace_sample;
   std::optional<std::string> cut_off;
   std::optional<UnfinishedLaunch> unfinished;
   std::vector<std::string> messages;

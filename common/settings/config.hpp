@@ -51,6 +51,7 @@ struct Config {
   bool rank_suffix = true;
   bool context_suffix = true;
   std::optional<std::uint64_t> max_log_size = std::uint64_t{2} << 30;
+  std::optional<double> trace_sample_percent;  ///< Below 100.
   std::optional<NumberSet> ranks;
   std::optional<NumberSet> devices;
 

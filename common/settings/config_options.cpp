@@ -63,12 +63,18 @@ void set_log_size(Config& config, std::string_view text) {
   config.max_log_size = 0;
 }
 
-void set_budget(Config& config, std::string_view text) {
+double percentage(std::string_view text) {
   if (text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
   const std::optional<double> percent = parse_number<double>(text);
   const bool in_range = percent && *percent > 0 && *percent <= 100;
-  config.counter_budget_percent =
-      require(in_range ? percent : std::nullopt, "a percentage above 0, up to 100");
+  return require(in_range ? percent : std::nullopt, "a percentage above 0, up to 100");
+}
+
+void set_budget(Config& config, std::string_view text) { config.counter_budget_percent = percentage(text); }
+
+void set_trace_sample(Config& config, std::string_view text) {
+  const double percent = percentage(text);
+  config.trace_sample_percent = percent < 100 ? std::optional(percent) : std::nullopt;
 }
 
 void accept(Config& /*config*/, std::string_view /*text*/) {}
@@ -84,6 +90,7 @@ constexpr ConfigOption option_table[] = {
     {"ranksuffix", Argument::rest_of_line, set_switch<&Config::rank_suffix>},
     {"contextsuffix", Argument::rest_of_line, set_switch<&Config::context_suffix>},
     {"maxlogsize", Argument::rest_of_line, set_log_size},
+    {"tracesample", Argument::rest_of_line, set_trace_sample},
     {"ranks", Argument::rest_of_line, set_numbers<&Config::ranks>},
     {"devices", Argument::rest_of_line, set_numbers<&Config::devices>},
     {"counterlimit", Argument::rest_of_line, set_count<&Config::counter_limit>},

@@ -4,6 +4,7 @@
 #include "shim/collectors/counting_cost.hpp"
 #include "shim/collectors/nvtx.hpp"
 #include "shim/collectors/source_lines.hpp"
+#include "shim/collectors/windows.hpp"
 #include "shim/counting/launch_serializer.hpp"
 
 namespace cuprofile {
@@ -13,11 +14,12 @@ std::vector<std::unique_ptr<Collector>> make_collectors(const Run& run, const Cu
   const Config& config = run.settings.config;
   std::vector<std::unique_ptr<Collector>> all;
   if (config.api_trace) all.push_back(std::make_unique<ApiCalls>(cupti));
-  if (config.nvtx) all.push_back(std::make_unique<NvtxTable>(run.settings, run.messages));
+  if (config.nvtx) all.push_back(std::make_unique<NvtxTable>(run));
   if (counting != nullptr && config.source_lines) all.push_back(std::make_unique<SourceLines>(cupti));
   if (counting != nullptr && config.counter_budget_percent)
     all.push_back(std::make_unique<CountingCost>(run.settings, run.messages, counting->sampler(),
                                                  counting->refunds(), run.start));
+  if (config.trace_sample_percent) all.push_back(std::make_unique<WindowsTable>(run));
   return all;
 }
 

@@ -21,16 +21,17 @@ void NvtxTable::poll(const Pass& pass, SideFile* file) {
   NvtxRanges& ranges = NvtxRanges::instance();
   if (pass.is_last) pass.calls.release_ranges();
   for (const RangeTotals& range : ranges.take_finished()) {
+    if (run_.windows.misses({range.start_ns, range.end_ns})) continue;
     file->append(concat(range.start_ns, ",", range.end_ns - range.start_ns, ",", range.thread, ",",
                         range.depth, ",", range.rows, ",", range.gputime_ns, ",", range.slowed_rows, ",",
                         range.slowed_gputime_ns, ",", escape_cell(range.name), "\n"));
   }
   file->count_lost(ranges.take_dropped());
   if (!pass.is_last || ranges.has_seen_ranges()) return;
-  messages_.say(
+  run_.messages.say(
       "no NVTX range reached cuprofile; if the program has some, set NVTX_INJECTION64_PATH to the shim "
       "too, as 'cuprofile env' does",
-      settings_.speaks_for_the_job());
+      run_.settings.speaks_for_the_job());
 }
 
 }  // namespace cuprofile

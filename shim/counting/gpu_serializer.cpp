@@ -255,6 +255,11 @@ void GpuSerializer::poll() {
   if (const FairMutex::Lock lock = mutex_.lock(Duration{})) finish_launch(Duration{});
 }
 
+bool GpuSerializer::try_to_trace() {
+  const FairMutex::Lock lock = mutex_.lock(wait_in_launch);
+  return lock && resume_tracing(Duration{});
+}
+
 bool GpuSerializer::close() {
   const FairMutex::Lock lock = mutex_.lock(wait_in_launch);
   if (!lock || !resume_tracing(Duration{})) return false;

@@ -66,6 +66,8 @@ class GpuSerializer {
   /// Reads a long kernel's counts if it has finished. It does not wait.
   void poll();
 
+  bool try_to_trace();
+
   /// At exit. True once nothing is being counted.
   bool close();
 

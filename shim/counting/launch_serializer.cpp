@@ -116,6 +116,11 @@ void LaunchSerializer::poll() {
   for (GpuSerializer* gpu : gpus()) gpu->poll();
 }
 
+bool LaunchSerializer::try_to_trace_everywhere() {
+  const std::vector<GpuSerializer*> all = gpus();
+  return std::all_of(all.begin(), all.end(), [](GpuSerializer* gpu) { return gpu->try_to_trace(); });
+}
+
 bool LaunchSerializer::close() {
   policy_.close();
   bool all_closed = true;

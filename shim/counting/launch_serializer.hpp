@@ -45,6 +45,9 @@ class LaunchSerializer {
   /// Reads the counts of long kernels that have finished.
   void poll();
 
+  /// True if no GPU is counting. It does not wait for a counted kernel.
+  bool try_to_trace_everywhere();
+
   /// At exit. True once nothing is being counted.
   bool close();
 

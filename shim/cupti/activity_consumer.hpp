@@ -13,6 +13,8 @@ class ActivityConsumer {
 
   /// The tracer enables these.
   virtual std::span<const CUpti_ActivityKind> kinds() const = 0;
+  /// Whether they stay on between the windows of `tracesample`.
+  virtual bool outlasts_windows() const { return false; }
   /// Whether CUPTI has finished writing the record.
   virtual bool is_complete(const CUpti_Activity& activity) const = 0;
   /// It must not wait: CUPTI's buffers pile up meanwhile.

@@ -83,12 +83,12 @@ void Callbacks::enable(bool for_counting) {
     if (result != CUPTI_SUCCESS || name == nullptr) continue;
     const CallKind kind = kind_of_call(name);
     if (kind == CallKind::other || (!for_counting && matters_only_to_counting(kind))) continue;
-    kinds_[id] = kind;
     // A CUPTI that is newer than the driver names calls which the driver lacks, and refuses to watch them.
     const CUptiResult enabled =
         cupti_.enable_callback.attempt(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     if (enabled != CUPTI_ERROR_INVALID_PARAMETER || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
       cupti_.enable_callback.check(enabled);
+    if (enabled == CUPTI_SUCCESS) kinds_[id] = kind;
   }
   if (for_counting) {
     // Without the whole domain, SASS metrics give no records, and no error.
@@ -104,6 +104,13 @@ void Callbacks::enable(bool for_counting) {
   cupti_.enable_domain.attempt(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
 }
 
+void Callbacks::enable_frequent(bool on) {
+  for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
+    if (gives_work(kinds_[id]) || kinds_[id] == CallKind::synchronize)
+      cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+}
+
 void Callbacks::unsubscribe() { cupti_.unsubscribe.attempt(subscriber_); }
 
 bool Callbacks::is_subscribed() const {
@@ -111,7 +118,7 @@ bool Callbacks::is_subscribed() const {
   const auto is_enabled = [this] {
     std::uint32_t enabled = 0;
     return cupti_.get_callback_state.attempt(&enabled, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API,
-                                             CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) == CUPTI_SUCCESS &&
+                                             CUPTI_DRIVER_TRACE_CBID_cuCtxDestroy_v2) == CUPTI_SUCCESS &&
            enabled != 0;
   };
   // The first call may only be handing over an error from the background.

@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 
+#include <algorithm>
 #include <mutex>
 #include "shim/cupti/activity_buffers.hpp"
 #include "shim/cupti/callbacks.hpp"
@@ -45,12 +46,30 @@ class Tracer::State {
 
   void record_kernels_as(CUpti_ActivityKind kind, CUcontext context) {
     const std::lock_guard lock(kernel_kinds_mutex);
-    CUpti_ActivityKind& present =
-        kernel_kinds.try_emplace(context, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL).first->second;
+    const CUpti_ActivityKind of_all =
+        is_paused ? CUPTI_ACTIVITY_KIND_INVALID : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) kind = of_all;
+    switch_kind(context, kernel_kinds.try_emplace(context, of_all).first->second, kind);
+  }
+
+  bool record_all(bool on) {
+    const std::lock_guard lock(kernel_kinds_mutex);
+    const auto is_counting = [](const auto& entry) { return entry.second == CUPTI_ACTIVITY_KIND_KERNEL; };
+    if (has_stopped || std::any_of(kernel_kinds.begin(), kernel_kinds.end(), is_counting)) return false;
+    is_paused = true;  // Also if it fails halfway.
+    for (auto& [context, present] : kernel_kinds)
+      switch_kind(context, present, on ? CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL : CUPTI_ACTIVITY_KIND_INVALID);
+    for (const CUpti_ActivityKind kind : kinds) {
+      if (!is_among(kind, lasting_kinds)) on ? cupti.enable_activity(kind) : cupti.disable_activity(kind);
+    }
+    return true;
+  }
+
+  void switch_kind(CUcontext context, CUpti_ActivityKind& present, CUpti_ActivityKind kind) const {
     if (present == kind) return;
     if (present != CUPTI_ACTIVITY_KIND_INVALID) cupti.disable_activity_in(context, present);
     present = CUPTI_ACTIVITY_KIND_INVALID;
-    cupti.enable_activity_in(context, kind);
+    if (kind != CUPTI_ACTIVITY_KIND_INVALID) cupti.enable_activity_in(context, kind);
     present = kind;
   }
 
@@ -65,7 +84,9 @@ class Tracer::State {
   std::atomic<bool> forcing{false};
   std::vector<CUpti_ActivityKind> kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                         CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  std::vector<CUpti_ActivityKind> lasting_kinds;
   std::atomic<bool> has_stopped{false};
+  std::atomic<bool> is_paused{false};
   std::mutex kernel_kinds_mutex;
   std::map<CUcontext, CUpti_ActivityKind> kernel_kinds;  ///< Of the contexts with a setting of their own.
   std::string counting_refused;
@@ -109,6 +130,9 @@ void Tracer::start(const Options& options) {
     if (!options.consumers.empty()) cupti.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
     for (ActivityConsumer* consumer : options.consumers) {
       state_->buffers.add_consumer(*consumer);
+      if (consumer->outlasts_windows())
+        state_->lasting_kinds.insert(state_->lasting_kinds.end(), consumer->kinds().begin(),
+                                     consumer->kinds().end());
       state_->kinds.insert(state_->kinds.end(), consumer->kinds().begin(), consumer->kinds().end());
     }
     for (const CUpti_ActivityKind kind : state_->kinds) cupti.enable_activity(kind);
@@ -141,6 +165,23 @@ void Tracer::stop() {
     kind = CUPTI_ACTIVITY_KIND_INVALID;
   }
 }
+
+bool Tracer::pause(bool callbacks_too) {
+  if (!state_->record_all(false)) return false;
+  if (!callbacks_too) return true;
+  ++pauses_;
+  state_->callbacks.enable_frequent(false);
+  return true;
+}
+
+bool Tracer::resume() {
+  state_->callbacks.enable_frequent(true);
+  if (!state_->record_all(true)) return false;
+  state_->is_paused = false;
+  return true;
+}
+
+bool Tracer::is_paused() const { return state_->is_paused; }
 
 void Tracer::record_serially(ContextHandle context) {
   state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL, context);

@@ -9,6 +9,7 @@
 #include "common/support/clock.hpp"
 #include "shim/output/collector.hpp"
 #include "shim/support/messages.hpp"
+#include "shim/trace/trace_windows.hpp"
 
 namespace cuprofile {
 
@@ -20,6 +21,7 @@ struct Run {
   Time start;
   std::string directory;  ///< Where the process was when CUDA started; it may move before a log is opened.
   std::vector<std::unique_ptr<Collector>> collectors;
+  mutable TraceWindows windows{facts.started_ns};
 
   std::string absolute(const std::string& path) const {
     return path.starts_with('/') || directory.empty() ? path : directory + "/" + path;

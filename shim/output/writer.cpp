@@ -15,7 +15,7 @@ Writer::Writer(const Run& run, Contexts& contexts, CallQueue& calls, RecordQueue
     : run_(run),
       call_queue_(calls),
       record_queue_(records),
-      joiner_(!run.settings.config.enable_on_start),
+      joiner_(!run.settings.config.enable_on_start, run.settings.config.trace_sample_percent.has_value()),
       pending_(joiner_.calls()),
       logs_(run, contexts),
       last_record_ns_(run.facts.started_ns) {}
@@ -130,7 +130,7 @@ void Writer::look_for_unfinished(Time now, Duration after) {
 
 // Launches without records, while CUPTI holds none back: it has stopped recording, or records for another.
 void Writer::look_for_silence(const CutOff& cut_off, Time now, bool last) {
-  if (cut_off || (!last && !batch_.records.empty()) ||
+  if (cut_off || !run_.windows.is_open() || (!last && !batch_.records.empty()) ||
       !pending_.has_missing_since(newest_call_with_record_)) {
     silent_since_.reset();
     silence_.reset();

@@ -27,7 +27,8 @@ Pipeline::Pipeline(const Run& run, Contexts& contexts, RecordQueue& records, Tra
       flush_lock_(flush_lock),
       counting_(counting),
       flusher_(tracer, flush_lock, records, run.messages),
-      writer_(run, contexts, calls_, records) {}
+      writer_(run, contexts, calls_, records),
+      window_switch_(run, tracer, flush_lock, counting, calls_, records) {}
 
 void Pipeline::start() {
   const auto on_error = [this](const char* what) {
@@ -51,6 +52,9 @@ void Pipeline::start() {
         writing_.wake();
       },
       on_error);
+  if (run_.settings.config.trace_sample_percent)
+    switching_.start(
+        "cuprofile-trace", WindowSwitch::period, [this] { window_switch_.step(); }, on_error);
 }
 
 void Pipeline::flush(bool launcher_waits) {
@@ -79,6 +83,7 @@ void Pipeline::flush_now(Time deadline) {
 }
 
 void Pipeline::finish() {
+  if (run_.settings.config.trace_sample_percent) window_switch_.stop();
   flushing_.end_routine();
   writing_.end_routine();
   if (!exit_deadline_)

@@ -2,6 +2,7 @@
 
 #include "shim/counting/launch_serializer.hpp"
 #include "shim/output/writer.hpp"
+#include "shim/session/window_switch.hpp"
 #include "shim/support/worker.hpp"
 #include "shim/trace/flusher.hpp"
 
@@ -48,6 +49,8 @@ class Pipeline {
   CallQueue calls_;
   Flusher flusher_;
   Writer writer_;
+  WindowSwitch window_switch_;
+  Worker switching_;
   Worker flushing_;
   Worker writing_;
   std::atomic<bool> counting_is_closed_{false};

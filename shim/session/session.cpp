@@ -50,6 +50,8 @@ struct Session::Thread {
 
   bool in_call = false;
   bool captured = false;
+  bool is_between_windows = false;
+  std::uint64_t pauses = 0;  ///< The tracer's, when the call began.
   Call call;
 
   // With counters.
@@ -130,6 +132,9 @@ void Session::call_begins(const DriverCall& driver_call) {
   const CallKind kind = driver_call.kind;
   if (counting_ && (kind == CallKind::synchronize || kind == CallKind::readback))
     thread.synchronize_began = Clock::now();
+  const TraceWindows::Phase phase = run_.windows.phase();
+  // The end of a window has turned the callbacks off in the middle of the thread's last call.
+  if (thread.in_call && thread.pauses != tracer_.pauses()) end_call(thread, CallResult::failed);
   if (thread.in_call || kind == CallKind::synchronize) return;
   if (is_only_barred(kind)) {
     if (thread.other_call) return;
@@ -142,6 +147,9 @@ void Session::call_begins(const DriverCall& driver_call) {
     messages_.say("other threads went on launching while the process exited; that work has no rows", false);
     exit_hold_.wait();
   }
+  thread.is_between_windows = phase == TraceWindows::Phase::between && gives_work(kind);
+  if (thread.is_between_windows && !counting_) return;
+  thread.pauses = tracer_.pauses();
   if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
 
   Call& call = thread.call;
@@ -158,7 +166,8 @@ void Session::call_begins(const DriverCall& driver_call) {
     call.kernel = &kernel;
   }
   if (gives_work(kind)) {
-    call.muted = is_muted(thread, call.context);
+    call.muted = thread.is_between_windows || is_muted(thread, call.context);
+    call.is_sampled = phase == TraceWindows::Phase::sampled;
     if (settings_.config.nvtx) call.ranges = NvtxRanges::open_on_this_thread();
   }
   if (counting_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop)
@@ -167,7 +176,7 @@ void Session::call_begins(const DriverCall& driver_call) {
   thread.in_call = true;
   thread.captured = false;
   call.start = Clock::now();  // Waiting for counting is not the call's own time.
-  if (gives_work(kind)) thread.lane->begin(call);
+  if (gives_work(kind) && !thread.is_between_windows) thread.lane->begin(call);
 }
 
 void Session::call_captured() {
@@ -198,7 +207,8 @@ void Session::end_call(Thread& thread, CallResult result) {
   if (counting_) counting_->leave(call, guard, result);
 
   const bool toggles = call.kind == CallKind::profiler_start || call.kind == CallKind::profiler_stop;
-  if (result != CallResult::succeeded || thread.captured || !(toggles || gives_work(call.kind))) {
+  if (result != CallResult::succeeded || thread.captured || thread.is_between_windows ||
+      !(toggles || gives_work(call.kind))) {
     call.ranges.reset();
     return thread.lane->end_without_work();
   }

@@ -1,4 +1,5 @@
 #include "shim/trace/call_queue.hpp"
+#include <algorithm>
 
 namespace cuprofile {
 namespace {
@@ -51,6 +52,12 @@ Time CallQueue::drain(std::vector<Call>& calls) {
     return abandoned;
   });
   return complete_before;
+}
+
+bool CallQueue::has_call_in_progress() {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(lanes_.begin(), lanes_.end(),
+                     [](const auto& lane) { return lane->began_.load() != Time::max(); });
 }
 
 std::vector<Call> CallQueue::launches_in_progress() {

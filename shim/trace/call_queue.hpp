@@ -40,6 +40,8 @@ class CallQueue {
   /// The launches that have not returned.
   std::vector<Call> launches_in_progress();
 
+  bool has_call_in_progress();
+
   bool had_several_threads() const { return lanes_made_ > 1; }
 
  private:

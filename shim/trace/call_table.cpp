@@ -33,7 +33,7 @@ void CallTable::add(std::vector<Call>& calls) {
       continue;
     }
     if (call.kind == CallKind::graph && call.context != nullptr)
-      graph_launches_.push_back({id, call.start, call.context->id, call.muted});
+      graph_launches_.push_back({id, call.start, call.context->id, call.muted, call.is_sampled});
     in_order = in_order && (recent_.empty() || recent_.back().id < id);
     recent_.emplace_back(id, std::move(call)).has_record = !went_ahead_.empty() && went_ahead_.erase(id) > 0;
   }

@@ -27,6 +27,7 @@ class CallTable {
     Time start;
     std::uint32_t context_id = 0;
     bool muted = false;
+    bool is_sampled = false;
   };
 
   explicit CallTable(bool starts_muted) : muted_before_toggles_(starts_muted) {}

@@ -15,6 +15,7 @@ constexpr std::size_t most_held_back = std::size_t{32} << 20;
 }  // namespace
 
 void Flusher::flush(bool launcher_waits) {
+  if (tracer_.is_paused() && tracer_.bytes_held_back() == 0) return;
   flush_once(false, launcher_waits);
   if (!is_held_up(Clock::now())) return;
   messages_.say(

@@ -59,7 +59,7 @@ void Joiner::step(const Input& input, const std::function<void(std::span<const W
     const auto end = held_.begin() + static_cast<std::ptrdiff_t>(ready);
     for (Work& work : std::span(held_.begin(), end)) {
       if (!work.awaits_call()) continue;
-      work.muted = calls_.was_muted(work.id);
+      work.muted = has_windows_ || calls_.was_muted(work.id);
       calls_.record_went_ahead(work.id);
     }
     const auto unmuted_end = std::remove_if(held_.begin(), end, [](const Work& work) { return work.muted; });
@@ -80,8 +80,9 @@ void Joiner::admit(std::span<const Record> records, const Input& input) {
     // it.
     const Time started = input.now - Duration(static_cast<std::int64_t>(input.now_ns - record.start_ns));
     const CallTable::GraphLaunch* launch = calls_.graph_launch_before(record.context_id, started);
-    held_.emplace_back(record, launch != nullptr ? launch->id : 0, input.now).muted =
-        launch != nullptr && launch->muted;
+    Work& work = held_.emplace_back(record, launch != nullptr ? launch->id : 0, input.now);
+    work.muted = launch != nullptr && launch->muted;
+    work.call.is_sampled = launch != nullptr && launch->is_sampled;
   }
   const auto fresh = held_.begin() + old_size;
   if (!std::is_sorted(fresh, held_.end(), launched_earlier))

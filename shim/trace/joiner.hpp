@@ -41,7 +41,9 @@ class Joiner {
     bool is_last = false;  ///< Nothing is held back.
   };
 
-  explicit Joiner(bool starts_muted) : calls_(starts_muted) {}
+  /// With the windows of `tracesample`, a record without a call is from just outside one.
+  explicit Joiner(bool starts_muted, bool has_windows = false)
+      : calls_(starts_muted), has_windows_(has_windows) {}
 
   /// Passes on the work that is ready, muted work apart.
   void step(const Input& input, const std::function<void(std::span<const Work>)>& take);
@@ -55,6 +57,7 @@ class Joiner {
   std::size_t keep_stream_order(std::size_t ready);
 
   CallTable calls_;
+  bool has_windows_;
   std::vector<Work> held_;  ///< By id, then by start.
 };
 

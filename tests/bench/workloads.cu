@@ -93,6 +93,23 @@ SCENARIO(short_kernels) {
   time_rounds(number, 3, [] { spin<<<1, 1>>>(19); });  // The launch adds the twentieth microsecond.
 }
 
+SCENARIO(copy) {
+  const Arrays arrays;
+  time_rounds(number, 3, [&] { copy<<<Arrays::copied / 64, 64>>>(arrays.from, arrays.to); });
+}
+
+// The time is for a graph of a hundred nodes.
+SCENARIO(graph) {
+  cudaStream_t stream = new_stream();
+  cudaGraph_t graph = nullptr;
+  check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  for (int node = 0; node < 100; ++node) empty<<<1, 1, 0, stream>>>();
+  check(cudaStreamEndCapture(stream, &graph));
+  cudaGraphExec_t ready = nullptr;
+  check(cudaGraphInstantiate(&ready, graph));
+  time_rounds(number, 3, [&] { check(cudaGraphLaunch(ready, stream)); });
+}
+
 SCENARIO(product) {
   const Arrays arrays;
   time_rounds(number, 1, [&] { arrays.launch_product(); });

@@ -44,6 +44,25 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
+  TEST_CASE("trace windows hold whole graphs and lose nothing, with and without counters") {
+    for (const std::string counters : {"", "instructions;countersample 50"}) {
+      INFO(counters);
+      const GpuJob job("tracesample 40;" + counters);
+      job.run(scenario("steps_with_graph", 4));
+      const Log log = job.log();
+      CHECK(log.notes.total("lost") == 0);
+      CHECK(log.notes["cut_off"] == "null");
+      CHECK(log.notes.number("trace_sample.whole_rows") < log.size());
+      CHECK(read_table(job.path("app.csv.windows.csv")).size() >= 2);
+      CHECK(log.where("method", "empty").size() % 100 == 0);
+      const Table spins = log.where("method", "spin");
+      CHECK(log.where("method", "empty").size() / 100 == doctest::Approx(spins.size()).epsilon(0.01));
+      if (counters.empty()) continue;
+      CHECK(spins.where("instructions", "0").size() == 0);
+      CHECK(log.notes.number("counted") == doctest::Approx(spins.size() / 50.0).epsilon(0.1));
+    }
+  }
+
   TEST_CASE("sampling leaves the other launches true times and empty cells") {
     const GpuJob job(coalescing + ";countersample 10");
     job.run(scenario("strided", 100));

@@ -42,6 +42,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--kernels", "a::b::c[[:digit:]]"}, "counterkernels a::b::c[[:digit:]]"},
       {{"--count-communication"}, "countercommunication"},
       {{"--counter-safe"}, "countersafe"},
+      {{"--trace-sample", "5"}, "tracesample 5"},
       {{"--source-lines"}, "sourcelines"},
       {{"--api-trace", "--nvtx"}, "apitrace;nvtx"},
       {{"--option", "conckerneltrace,countermodeaggregate,localblocksize"},

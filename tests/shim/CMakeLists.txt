@@ -32,4 +32,5 @@ cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads
   fork_test.cpp
   threads_test.cpp
   waiting_test.cpp
+  windows_test.cpp
 )

@@ -22,6 +22,7 @@ cuprofile_add_tests(unit LIBRARIES cuprofile_session cuprofile_cuda_headers yaml
   row_format_test.cpp
   launch_sampler_test.cpp
   settings_test.cpp
+  trace_windows_test.cpp
   values_test.cpp
   whole_run_sums_test.cpp
 )

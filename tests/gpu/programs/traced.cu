@@ -186,6 +186,23 @@ SCENARIO(capture_beside_launches) {
 }
 
 // Graphs of 100 nodes, a copy and a memset among them.
+// For this many seconds, with the host ahead of the GPU.
+SCENARIO(steps_with_graph) {
+  cudaStream_t stream = new_stream();
+  cudaGraphExec_t graph = capture(stream, [=] {
+    for (int node = 0; node < 100; ++node) empty<<<1, 1, 0, stream>>>();
+  });
+  float* array = device_array<float>(1024);
+  for (const time_t end = time(nullptr) + number; time(nullptr) < end;) {
+    for (int step = 0; step < 20; ++step) {
+      spin<<<1, 1, 0, stream>>>(500);
+      check(cudaGraphLaunch(graph, stream));
+      check(cudaMemsetAsync(array, 0, 4096, stream));
+    }
+    synchronize();
+  }
+}
+
 SCENARIO(graph_nodes) {
   float* a = device_array<float>(2048);
   cudaStream_t stream = new_stream();

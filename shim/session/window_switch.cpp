@@ -1,0 +1,72 @@
+#include "shim/session/window_switch.hpp"
+
+#include <thread>
+#include "common/nvidia/error.hpp"
+#include "common/support/text.hpp"
+#include "shim/support/wait.hpp"
+
+namespace cuprofile {
+namespace {
+
+/// Start-up is over once the job has given the GPU this much work. Until then tracing costs little.
+constexpr std::uint64_t records_in_first_window = 10'000;
+constexpr Duration shortest_first_window = 400ms;
+constexpr Duration longest_first_window = 1min;
+
+}  // namespace
+
+void WindowSwitch::step() {
+  Tracer::adopt_this_thread();
+  TraceWindows& windows = run_.windows;
+  if (windows.phase() == TraceWindows::Phase::first && !first_window_is_over()) return;
+  const std::uint64_t now_ns = unix_ns();
+  const Window window =
+      scheduled_window(*run_.settings.config.trace_sample_percent, run_.facts.started_ns, now_ns);
+  const std::uint64_t edge_ns = now_ns < window.start_ns ? window.start_ns : window.end_ns;
+  const bool edge_is_near = edge_ns - now_ns <= to_ns(period);
+  if (edge_is_near) std::this_thread::sleep_for(Duration(edge_ns - now_ns));
+  if ((now_ns >= window.start_ns) == edge_is_near) {
+    if (!has_stopped_) windows.close(unix_ns());
+    pause();
+  } else if (!windows.is_open() && resume()) {
+    windows.open(unix_ns());
+  }
+}
+
+void WindowSwitch::stop() {
+  has_stopped_ = true;
+  const FairMutex::Lock no_switch = flush_lock_.keep_out(200ms);
+}
+
+bool WindowSwitch::first_window_is_over() {
+  if (records_.received() == 0) return false;
+  if (!first_record_) first_record_ = Clock::now();
+  const Duration age = Clock::now() - *first_record_;
+  return age >=
+         (records_.received() >= records_in_first_window ? shortest_first_window : longest_first_window);
+}
+
+void WindowSwitch::pause() {
+  if (tracer_.is_paused()) return;
+  // A call from inside the window needs its record, and its second callback. If one stays, the next step
+  // tries again.
+  std::this_thread::sleep_for(1ms);
+  if (wait_for([this] { return !calls_.has_call_in_progress(); }, 10ms)) switch_tracer(false);
+}
+
+bool WindowSwitch::resume() { return !tracer_.is_paused() || switch_tracer(true); }
+
+bool WindowSwitch::switch_tracer(bool on) {
+  if (has_stopped_ || (counting_ != nullptr && !counting_->try_to_trace_everywhere())) return false;
+  const FairMutex::Lock no_flush = flush_lock_.keep_out(period);
+  if (!no_flush || has_stopped_) return false;
+  try {
+    // Counting has to see every launch that may still be in flight when the next window opens.
+    return on ? tracer_.resume() : tracer_.pause(counting_ == nullptr);
+  } catch (const GpuError& error) {
+    run_.messages.say(concat("a window of tracesample comes late: ", error.what()));
+    return false;
+  }
+}
+
+}  // namespace cuprofile
