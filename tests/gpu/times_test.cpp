@@ -54,9 +54,9 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
       CHECK(log.notes["cut_off"] == "null");
       CHECK(log.notes.number("trace_sample.whole_rows") < log.size());
       CHECK(read_table(job.path("app.csv.windows.csv")).size() >= 2);
-      CHECK(log.where("method", "empty").size() % 100 == 0);
+      CHECK(log.where("method", "empty").size() % 20 == 0);
       const Table spins = log.where("method", "spin");
-      CHECK(log.where("method", "empty").size() / 100 == doctest::Approx(spins.size()).epsilon(0.01));
+      CHECK(log.where("method", "empty").size() / 20 == doctest::Approx(spins.size()).epsilon(0.01));
       if (counters.empty()) continue;
       CHECK(spins.where("instructions", "0").size() == 0);
       CHECK(log.notes.number("counted") == doctest::Approx(spins.size() / 50.0).epsilon(0.1));

@@ -28,6 +28,16 @@ SCENARIO(idle_context) {
   launch_after(arrays);
 }
 
+// As a library does that has borrowed the primary context.
+SCENARIO(borrowed_context) {
+  const ProbeArrays arrays;
+  launch_before(arrays);
+  CUcontext primary = nullptr;
+  check(DRIVER(cuDevicePrimaryCtxRetain)(&primary, 0));
+  check(DRIVER(cuDevicePrimaryCtxRelease)(0));
+  launch_after(arrays);
+}
+
 // The primary context ends at its last release, twice. In each, one warp loads and stores 4 sectors.
 SCENARIO(released_context) {
   const char* code = R"(.version 7.0

@@ -190,7 +190,7 @@ SCENARIO(capture_beside_launches) {
 SCENARIO(steps_with_graph) {
   cudaStream_t stream = new_stream();
   cudaGraphExec_t graph = capture(stream, [=] {
-    for (int node = 0; node < 100; ++node) empty<<<1, 1, 0, stream>>>();
+    for (int node = 0; node < 20; ++node) empty<<<1, 1, 0, stream>>>();
   });
   float* array = device_array<float>(1024);
   for (const time_t end = time(nullptr) + number; time(nullptr) < end;) {
