@@ -28,6 +28,7 @@ cuprofile_add_part(session
   cupti/flush_lock.cpp
   cupti/line_table.cpp
   cupti/nvtx_hooks.cpp
+  cupti/profiler_lease.cpp
   cupti/record_parser.cpp
   cupti/source_map.cpp
   cupti/tracer.cpp

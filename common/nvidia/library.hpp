@@ -49,8 +49,9 @@ struct Cupti {
   CUPROFILE_BIND(next_record, cuptiActivityGetNextRecord);
   CUPROFILE_BIND(dropped_records, cuptiActivityGetNumDroppedRecords);
 
-  // Both counter engines.
-  CUPROFILE_BIND(initialize_profiler, cuptiProfilerInitialize);
+  // Both counter engines. The shim calls the first two only through `ProfilerLease`.
+  CUPROFILE_BIND(begin_profiler_lease, cuptiProfilerInitialize);
+  CUPROFILE_BIND(end_profiler_lease, cuptiProfilerDeInitialize);
   CUPROFILE_BIND(get_chip_name, cuptiDeviceGetChipName);
 
   // SASS metrics, and their source lines.

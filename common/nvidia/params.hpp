@@ -32,6 +32,7 @@ Params cupti_params() {
 // Each struct's last field in the headers of CUDA 12.6. CUPTI does not read the fields after it.
 // NOLINTBEGIN(bugprone-sizeof-expression)
 CUPROFILE_ENDS_AT(CUpti_Profiler_Initialize_Params, pPriv);
+CUPROFILE_ENDS_AT(CUpti_Profiler_DeInitialize_Params, pPriv);
 CUPROFILE_ENDS_AT(CUpti_Device_GetChipName_Params, pChipName);
 
 CUPROFILE_ENDS_AT(CUpti_SassMetrics_GetProperties_Params, metric);

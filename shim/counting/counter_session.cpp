@@ -4,6 +4,7 @@
 
 #include "shim/counting/hardware_engine.hpp"
 #include "shim/counting/sass_engine.hpp"
+#include "shim/cupti/profiler_lease.hpp"
 
 namespace cuprofile {
 namespace {
@@ -17,8 +18,7 @@ class LiveChip : public Chip {
 
   LiveChip(const Cupti& cupti, unsigned device) : cupti_(&cupti) {
     try {
-      auto initialize = cupti_params<CUpti_Profiler_Initialize_Params>();
-      cupti.initialize_profiler(&initialize);
+      lease_.emplace(cupti);
       auto params = cupti_params<CUpti_Device_GetChipName_Params>();
       params.deviceIndex = device;
       cupti.get_chip_name(&params);
@@ -63,6 +63,7 @@ class LiveChip : public Chip {
 
  private:
   const Cupti* cupti_ = nullptr;
+  std::optional<ProfilerLease> lease_;
 };
 
 }  // namespace
@@ -100,6 +101,12 @@ void CounterSession::switch_on() {
 
 void CounterSession::switch_off() {
   if (sass_) sass_->switch_off();
+}
+
+bool CounterSession::is_instrumenting() const { return sass_ && sass_->is_on(); }
+
+void CounterSession::rest() {
+  if (sass_) sass_->rest();
 }
 
 void CounterSession::before_launch() {

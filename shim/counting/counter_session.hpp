@@ -33,6 +33,9 @@ class CounterSession {
   /// While it is on, every kernel of the context is instrumented, if the plan has SASS counters.
   void switch_on();
   void switch_off();
+  bool is_instrumenting() const;
+  /// After `switch_off`: lets CUPTI's profiler go, unless the hardware counters need it.
+  void rest();
 
   void before_launch();
   void after_launch();
@@ -44,9 +47,9 @@ class CounterSession {
 
   /// Takes the hardware counters, which only one context on a GPU can have.
   void reserve_hardware();
-  /// Gives them back. It comes before any call that ends a context.
+  /// Gives them back. Its context must be the calling thread's.
   void release_hardware();
-  /// While the context is being destroyed, when CUPTI cannot be called.
+  /// Where that has failed, and the context is going.
   void abandon_hardware();
 
  private:

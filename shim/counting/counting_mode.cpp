@@ -25,8 +25,7 @@ std::optional<std::string> try_thrice(Work work) {
 void CountingMode::count(ContextCounters& counters, const LaunchSite* site) {
   if (counting_ != &counters) trace();
   if (site != nullptr && counters.session->plan().uses_hardware() && hardware_owner_ != &counters) {
-    release_hardware();
-    if (hardware_refusal_) throw GpuError(*hardware_refusal_);
+    if (const std::optional<std::string> refusal = offer_hardware()) throw GpuError(*refusal);
     hardware_owner_ = &counters;
     counters.session->reserve_hardware();
   }
@@ -53,7 +52,10 @@ void CountingMode::switch_off() {
     counting_->session->switch_off();
     tracer_.record_concurrently(counting_->context.handle);
   });
-  if (!failure) return stop_counting();
+  if (!failure) {
+    counting_->session->rest();
+    return stop_counting();
+  }
   // SASS metrics may still be on, so for the flush lock the context goes on counting.
   tracer_.stop();
   counting_ = nullptr;
@@ -70,18 +72,32 @@ void CountingMode::release_hardware() {
   });
 }
 
+std::optional<std::string> CountingMode::offer_hardware() {
+  // Once SASS metrics have been on in a context, a range profiler that is enabled there afresh fails, and
+  // crashes at exit.
+  if (hardware_owner_ != nullptr && hardware_owner_->instruments)
+    return "another context of this process has this GPU's hardware counters";
+  if (hardware_owner_ != nullptr) release_hardware();
+  return hardware_refusal_;
+}
+
 bool CountingMode::context_ending(ContextCounters& counters) {
-  if (hardware_owner_ == &counters) hardware_owner_ = nullptr;
-  const bool is_counting = counting_ == &counters;
-  if (is_counting) {
+  const bool was_instrumenting = counters.session && counters.session->is_instrumenting();
+  if (counting_ == &counters) {
     try_thrice([&] {
       counters.session->switch_off();
       tracer_.record_concurrently(counters.context.handle);
     });
     stop_counting();
   }
+  // Left alone, the range profiler would outlive its context, and no other could have the counters. The
+  // context is not pushed for it: here that makes CUPTI crash the next context, or the exit.
+  if (hardware_owner_ == &counters) {
+    hardware_owner_ = nullptr;
+    hardware_refusal_ = try_thrice([&] { counters.session->release_hardware(); });
+  }
   tracer_.forget(counters.context.handle);
-  return is_counting || !counters.instruments || counters.switches == 0;
+  return was_instrumenting || !counters.instruments || counters.switches == 0;
 }
 
 void CountingMode::stop_counting() {

@@ -18,6 +18,7 @@ class CountingMode {
   bool is_tracing() const { return counting_ == nullptr; }
   bool holds_hardware() const { return hardware_owner_ != nullptr; }
 
+  bool is_hardware_owner(const ContextCounters& counters) const { return hardware_owner_ == &counters; }
   /// After a failure the range profiler may still be running, and would slow every kernel.
   bool holds_broken_hardware() const { return holds_hardware() && !hardware_owner_->can_count; }
 
@@ -28,13 +29,13 @@ class CountingMode {
   /// If there is no way back, recording ends: the times would be those of instrumented kernels.
   void trace();
 
-  /// A GPU has room for one range profiler: a second is refused, and then crashes CUPTI at exit. It changes
-  /// hands only while SASS metrics are off, so this switches to tracing.
-  void release_hardware();
+  /// A GPU has room for one range profiler: a second is refused, and then crashes CUPTI at exit. This takes
+  /// it from the context that has it, for another. The result is why that cannot be done.
+  std::optional<std::string> offer_hardware();
   /// For a context whose new session has taken it.
   void set_hardware_owner(ContextCounters& counters) { hardware_owner_ = &counters; }
-  /// Why no context may have it: one could not give it back.
-  const std::optional<std::string>& hardware_refusal() const { return hardware_refusal_; }
+  /// For good. It switches to tracing first.
+  void release_hardware();
 
   /// From inside the call that destroys the context. False if CUPTI is left with its instrumented code.
   bool context_ending(ContextCounters& counters);

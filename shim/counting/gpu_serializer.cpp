@@ -34,10 +34,9 @@ CounterPlan GpuSerializer::prepare(ContextCounters& counters) {
   set_diverted(true);
   finish_launch(mode_.holds_hardware() ? Timeout() : Duration{});
   const Exclusion exclusion = exclude();
-  if (mode_.holds_hardware()) mode_.release_hardware();
   const bool may_reserve = !shared_.policy.is_capturing();
   auto session = std::make_unique<CounterSession>(shared_.cupti, shared_.config, counters.context.handle,
-                                                  index_, may_reserve, mode_.hardware_refusal());
+                                                  index_, may_reserve, mode_.offer_hardware());
   CounterPlan plan = session->plan();
   if (plan.measures()) {
     counters.session = std::move(session);
@@ -215,7 +214,7 @@ LaunchGuard GpuSerializer::prepare_end(Call& call, ContextCounters& counters) {
   set_diverted(true);
   if (!finish_launch(is_certain ? Timeout() : time_limits().drain)) return guard;
   const Time began = Clock::now();
-  if (mode_.holds_hardware()) {
+  if (is_certain && mode_.is_hardware_owner(counters)) {
     const Exclusion exclusion = exclude();
     mode_.release_hardware();
   }

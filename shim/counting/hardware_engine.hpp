@@ -7,6 +7,7 @@
 #include <memory>
 #include "common/nvidia/host_metrics.hpp"
 #include "common/nvidia/library.hpp"
+#include "shim/cupti/profiler_lease.hpp"
 
 namespace cuprofile {
 
@@ -59,6 +60,7 @@ class HardwareEngine {
   const Cupti& cupti_;
   CUcontext context_;
   const Span span_;
+  ProfilerLease lease_{cupti_};
   HostMetrics host_;
   std::unique_ptr<CUpti_RangeProfiler_Object, Disable> profiler_{nullptr, {&cupti_}};
   std::vector<std::uint8_t> config_;

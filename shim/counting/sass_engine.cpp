@@ -73,6 +73,7 @@ void SassEngine::check_memory() {
 
 void SassEngine::switch_on() {
   if (on_) return;
+  if (!lease_) lease_.emplace(cupti_);
   configure_device();
   auto params = cupti_params<CUpti_SassMetricsEnable_Params>();
   params.ctx = context_;

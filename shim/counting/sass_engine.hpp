@@ -3,8 +3,10 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "common/nvidia/library.hpp"
 #include "shim/counting/evaluate.hpp"
+#include "shim/cupti/profiler_lease.hpp"
 
 namespace cuprofile {
 
@@ -25,6 +27,9 @@ class SassEngine {
 
   void switch_on();
   void switch_off();
+  bool is_on() const { return on_; }
+  /// After `switch_off`, when it will not be switched on again at once.
+  void rest() { lease_.reset(); }
 
   /// Appends what has run since the last call, which must have finished.
   void collect(std::vector<SassSample>& samples);
@@ -42,6 +47,7 @@ class SassEngine {
   CUcontext context_;
   unsigned device_;
   std::vector<std::uint64_t> metrics_;
+  std::optional<ProfilerLease> lease_;
   bool on_ = false;
   std::vector<CUpti_SassMetrics_Data> records_;
   std::vector<CUpti_SassMetrics_InstanceValue> values_;

@@ -22,14 +22,16 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
-  TEST_CASE("counting goes on after a context that ran nothing") {
-    for (const std::string& options : each_engine) {
-      INFO(options);
-      const GpuJob job(options);
-      job.run(scenario("idle_context"));
-      check_probes_around(job.log());
-      check_nothing_lost(job.log());
-      CHECK(job.log().warnings == Strings{});
+  TEST_CASE("counting goes on after a context that ran nothing, and after a release that ends none") {
+    for (const char* name : {"idle_context", "borrowed_context"}) {
+      for (const std::string& options : each_engine) {
+        INFO(options);
+        const GpuJob job(options);
+        job.run(scenario(name));
+        check_probes_around(job.log());
+        check_nothing_lost(job.log());
+        CHECK(job.log().warnings == Strings{});
+      }
     }
   }
 

@@ -55,6 +55,8 @@ class Hooks : public Tool {
                                   .contextUid = call.context != nullptr ? call.context->id.load() : 0,
                                   .correlationData = &correlation_data,
                                   .correlationId = call.correlation};
+    if (in_resource_callback && call.id == CUPTI_DRIVER_TRACE_CBID_cuCtxPushCurrent_v2)
+      die("a context was pushed while one is destroyed, which crashes CUPTI later");
     const bool is_lazy = call.symbol != nullptr && std::string_view(call.symbol).starts_with("lazy");
     if (site == CUPTI_API_ENTER && is_lazy && is_before_13()) load_unannounced();
     if (site == CUPTI_API_EXIT && !call.is_nested) record_call(call);

@@ -41,6 +41,7 @@ class InstrumentedLaunch {
 bool is_profiler_initialized();
 /// Null for any context.
 bool is_sass_on(CUcontext context);
+bool was_instrumented(CUcontext context);
 /// If they are off at that point, and were used, the next instrumented kernel faults.
 void end_sass_context(CUcontext context);
 void count_by_sass(CUcontext context, const std::shared_ptr<Work>& work);

@@ -111,6 +111,8 @@ using namespace fake;
 CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) {
   FAKE_ENTER();
   if (!is_profiler_initialized()) return CUPTI_ERROR_NOT_INITIALIZED;
+  if (was_instrumented(params->ctx))
+    die("a range profiler after SASS metrics, which fails and crashes CUPTI at exit");
   const std::lock_guard lock(mutex);
   for (const CUpti_RangeProfiler_Object& other : profilers()) {
     if (other.context->device != params->ctx->device) continue;

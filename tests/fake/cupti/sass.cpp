@@ -79,6 +79,11 @@ bool is_sass_on(CUcontext context) {
                      [](const auto& entry) { return entry.first.first->id == entry.first.second; });
 }
 
+bool was_instrumented(CUcontext context) {
+  const std::lock_guard lock(sass().mutex);
+  return sass().instrumented.contains(context);
+}
+
 void end_sass_context(CUcontext context) {
   const std::lock_guard lock(sass().mutex);
   if (sass().instrumented.erase(context) > 0 && session_of(context) == nullptr)
@@ -112,6 +117,13 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*params*/
   if (!process().initialized) return CUPTI_ERROR_NOT_INITIALIZED;
   attach();
   sass().initialized = true;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerDeInitialize(CUpti_Profiler_DeInitialize_Params* /*params*/) {
+  FAKE_ENTER();
+  if (is_before_13()) die("in CUPTI 12 this ends the tracing");
+  sass().initialized = false;
   return CUPTI_SUCCESS;
 }
 
@@ -154,6 +166,7 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params* params)
 
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params* params) {
   FAKE_ENTER();
+  if (!sass().initialized) return CUPTI_ERROR_NOT_INITIALIZED;
   if (params->ctx->id == 0) return CUPTI_ERROR_INVALID_CONTEXT;
   invalidate_captures(params->ctx);
   const std::lock_guard lock(sass().mutex);
