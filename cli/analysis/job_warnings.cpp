@@ -56,6 +56,9 @@ std::vector<Problem> problems_in(const LogFile& log) {
         reason == "sampling" || reason == "filtered" || reason == "communication" || reason == "trial";
     if (!as_configured) add_count("no counters for", count, concat("launches (", reason, ")"));
   }
+  if (notes.has_only_first_window)
+    problems.push_back(
+        {"only the first window of tracesample has come, so all later work is missing from the totals"});
   if (notes.device_launches)
     problems.push_back({"a kernel can launch others from the device, and those have no rows"});
   for (const auto& [counter, why] : notes.missing_counters)

@@ -66,6 +66,9 @@ Notes notes_in(const YAML::Node& root) {
   take(root["trace_sample"], "scale", sample.scale);
   constexpr double largest_scale = 1e9;
   if (sample.scale > 1 && sample.scale < largest_scale) notes.trace_sample = sample;
+  const YAML::Node sampling = root["trace_sample"];
+  notes.has_only_first_window =
+      sampling && sampling.IsMap() && sampling["scale"] && sampling["scale"].IsNull();
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
   if (notes.slowing_columns) {

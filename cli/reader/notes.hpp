@@ -42,7 +42,8 @@ struct Notes {
   std::map<std::string, std::uint64_t> lost;       ///< Records, by reason.
   std::map<const SideTable*, std::uint64_t> lost_lines;
   bool device_launches = false;
-  double budget_percent = 0;  ///< 0 without `counterbudget`.
+  bool has_only_first_window = false;  ///< Of `tracesample`, and that has closed.
+  double budget_percent = 0;           ///< 0 without `counterbudget`.
   double budget_used_percent = 0;
   std::optional<TraceSample> trace_sample;
   std::string cut_off;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tests/gpu/paths.hpp"
+
 namespace cuprofile::test {
 namespace {
 
@@ -52,8 +54,11 @@ Result run_once(const Contender& contender, const Workload& workload) {
   if (!contender.variables.contains("CUDA_PROFILE")) return result;
 
   add_notes(directory.path(), result);
-  if (result.rows < workload.count || result.lost > 0)
+  const bool has_windows = has(contender.variables.at("CUPROFILE_OPTIONS"), "tracesample");
+  if ((result.rows < workload.count && !has_windows) || result.lost > 0)
     fmt::print("  warning: {} has {} rows, and lost {} records\n", contender.name, result.rows, result.lost);
+  if (workload.keeps_report)
+    result.report = run({in_build("bin/cuprofile"), "report", "--json", directory.path()}).out;
   if (workload.keeps_log) result.log = read_file(directory / "log.csv");
   return result;
 }

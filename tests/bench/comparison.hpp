@@ -18,6 +18,7 @@ struct Workload {
   Strings command;
   long count = 0;
   bool keeps_log = false;
+  bool keeps_report = false;
 };
 
 /// Of several runs, the times and `used_percent` are medians, and the rest is the last run's.
@@ -31,6 +32,7 @@ struct Result {
   long lost = 0;
   long counted = 0;
   std::string log;
+  std::string report;  ///< As JSON.
 };
 
 Result run_once(const Contender& contender, const Workload& workload);

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <future>
 
+#include <nlohmann/json.hpp>
 #include "common/support/text.hpp"
 #include "tests/bench/comparison.hpp"
 #include "tests/gpu/paths.hpp"
@@ -189,13 +190,58 @@ void under_budget(const std::string& program, const Workload& workload, int turn
   }
 }
 
-void gromacs() {
-  const TempDir input;
-  const Outcome made = run({in_checkout("tests/gpu/gromacs/water_box.sh")}, {}, input.path());
+Workload water_box(const std::string& ranks, long steps) {
+  static const TempDir input;
+  static const Outcome made = run({in_checkout("tests/gpu/gromacs/water_box.sh")}, {}, input.path());
   if (made.status != 0) throw std::runtime_error("no input for GROMACS: " + made.err);
-  under_budget("GROMACS, -ntmpi 4",
-               {{in_checkout("tests/gpu/gromacs/mdrun.sh"), "threads", input / "water.tpr"}, 4000},
-               (rounds + 1) / 2);
+  return {{in_checkout("tests/gpu/gromacs/mdrun.sh"), ranks, input / "water.tpr"}, steps};
+}
+
+void gromacs() { under_budget("GROMACS, -ntmpi 4", water_box("threads", 4000), rounds); }
+
+Contender in_windows() {
+  Contender contender = profiled("tracesample 5");
+  contender.name = "tracesample 5";
+  return contender;
+}
+
+Workload for_30_seconds(Workload workload) {
+  workload.count = static_cast<long>(30e6 / run_once(bare(), workload).microseconds);
+  return workload;
+}
+
+// The GPU sets the pace here, so the others need not run as long.
+void windows() {
+  for (const auto& [name, target] : {std::pair{"copy", "1.01"}, {"graph", "1.03"}}) {
+    std::vector<Contender> contenders{in_windows(), bare(), profiled()};
+    contenders[1].count_divisor = 15;
+    contenders[2].count_divisor = 60;
+    const auto results = compare(contenders, for_30_seconds(scenario(name, 1000)), (rounds + 4) / 5);
+    print(fmt::format("tracesample 5, {}", name).c_str(), results[0].microseconds, "bare",
+          results[1].microseconds, "us", target);
+    print("  traced whole", results[2].microseconds, "bare", results[1].microseconds, "us", "none");
+  }
+}
+
+void gromacs_in_windows() {
+  Workload workload = for_30_seconds(water_box("one", 2000));
+  workload.keeps_report = true;
+  const auto results = compare({in_windows(), bare(), profiled()}, workload, (rounds + 4) / 5);
+  print("tracesample 5, GROMACS, per step", results[0].microseconds, "bare", results[1].microseconds, "us",
+        "1.01");
+  print("  traced whole", results[2].microseconds, "bare", results[1].microseconds, "us", "none");
+  std::map<std::string, double> estimates;
+  const auto sampled = nlohmann::json::parse(results[0].report);
+  for (const auto& activity : sampled.at("activities"))
+    estimates[activity.at("method")] = activity.at("total_us");
+  const auto whole = nlohmann::json::parse(results[2].report);
+  int kernels = 0;
+  for (const auto& activity : whole.at("activities")) {
+    if (activity.at("kind") != "kernel" || ++kernels > 10) continue;
+    const std::string method = activity.at("method");
+    fmt::print("  estimate over truth {:.3f} (target: 0.95 to 1.05): {:.60}\n",
+               estimates[method] / activity.at("total_us").get<double>(), method);
+  }
 }
 
 void compiled_training() {
@@ -229,6 +275,8 @@ const std::vector<std::pair<std::string, void (*)()>> cases = {{"off", switched_
                                                                {"threads", threads},
                                                                {"gromacs", gromacs},
                                                                {"compile", compiled_training},
+                                                               {"windows", windows},
+                                                               {"gromacs-windows", gromacs_in_windows},
                                                                {"long", long_run},
                                                                {"writer", writer_alone}};
 
