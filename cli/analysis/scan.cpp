@@ -175,6 +175,13 @@ std::vector<LogWork> join_chunks(Pass& pass, Profile& profile) {
   return work;
 }
 
+/// The sums are written before the notes, and so hold these at least.
+std::uint64_t launches_in(const Notes& notes) {
+  std::uint64_t launches = notes.rows.value_or(0);
+  for (const auto& [reason, count] : notes.lost) launches += is_kept_in_sums(reason) ? count : 0;
+  return launches;
+}
+
 void note_whole_runs(Pass& pass, std::vector<LogWork>& work, Profile& profile) {
   Job& job = *profile.job;
   bool sums_unused = false;
@@ -182,6 +189,11 @@ void note_whole_runs(Pass& pass, std::vector<LogWork>& work, Profile& profile) {
     const LogFile& file = job.logs[log];
     if (std::optional<WholeRun>& run = pass.whole_runs[log]) {
       profile.summed_calls += run->calls;
+      if (const std::uint64_t launches = file.notes ? launches_in(*file.notes) : 0; run->calls < launches) {
+        profile.has_whole_totals = false;
+        job.warnings.push_back(fmt::format("{}: its notes count {} launches, but its sums hold only {}",
+                                           file.name, launches, run->calls));
+      }
       work[log].periods = std::move(run->periods);
     } else if (file.notes && !work[log].segments.empty() &&
                std::ranges::any_of(file.notes->lost,

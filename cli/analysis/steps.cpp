@@ -72,7 +72,7 @@ bool could_mark_steps(const Recurrence& marker, std::span<const Recurrence> kern
 }
 
 /// Of the kernels with about as many calls as `found`, the earliest of those whose number most of them share.
-const Recurrence& likeliest_near(const Recurrence& found, std::span<const Recurrence> kernels) {
+const Recurrence* likeliest_near(const Recurrence& found, std::span<const Recurrence> kernels) {
   std::map<std::uint64_t, std::pair<std::size_t, const Recurrence*>, std::greater<>> by_calls;
   for (const Recurrence& kernel : kernels) {
     const bool is_near = kernel.calls <= found.calls &&
@@ -84,9 +84,9 @@ const Recurrence& likeliest_near(const Recurrence& found, std::span<const Recurr
   std::size_t most = 0;
   for (const auto& [calls, names] : by_calls) most = std::max(most, names.first);
   for (const auto& [calls, names] : by_calls) {
-    if (2 * names.first > most) return *names.second;
+    if (2 * names.first > most) return names.second;
   }
-  return found;
+  return &found;
 }
 
 /// A kernel also recurs among launches that repeat nothing. Steps have about as many rows as the one before,
@@ -194,7 +194,7 @@ std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, con
   const Recurrence* marker = nullptr;
   for (std::size_t i = 0; marker == nullptr && i < std::min(kernels.size(), most_candidates); ++i) {
     if (kernels[i].calls >= least_steps && could_mark_steps(kernels[i], kernels))
-      marker = &likeliest_near(kernels[i], kernels);
+      marker = likeliest_near(kernels[i], kernels);
   }
   if (marker == nullptr) return std::nullopt;
 

@@ -65,12 +65,12 @@ std::string verdict_of(const Profile& profile) {
 void add_limits(const Profile& profile, Section& section) {
   const TimeUse& use = profile.time_use;
   const auto say = [&](const std::string& text) { section.headlines.push_back({"Note", text}); };
-  if (profile.summed_calls > 0) {
+  if (profile.summed_calls > 0 && profile.has_whole_totals) {
     say(concat("Totals, counters and busy shares are of the whole run, from the sums of ",
                profile.summed_calls, " launches. Bars, steps, gaps, overlap and the timeline cover only the ",
                count_of(profile.rows, "row"), " that were kept."));
   } else if (!profile.has_whole_totals) {
-    say("A log was cut off, and all figures cover only its rows. So ranks are not compared.");
+    say("A log was cut off, and the figures cover only a part of its run. So ranks are not compared.");
   }
   if (std::ranges::any_of(profile.activities, &Activity::scaled))
     say("Only windows of the run were traced. Figures with ~ are estimates for all of it.");
@@ -102,7 +102,7 @@ Section time_use_section(const Profile& profile, Extent) {
   const std::vector<TimeUse> rows(use.whole_ns() > 0 ? 1 : 0, use);
   const auto add = column_adder(section, rows);
   const auto mean = [&](double ns) { return ns / static_cast<double>(use.tracks); };
-  add("verdict", "", Unit::text, [&](const TimeUse&) { return verdict; });
+  add("verdict", "", Unit::text, [&](const TimeUse&) { return Cell(verdict); });
   add("whole_us", "", Unit::time, [&](const TimeUse&) { return mean(use.whole_ns()); });
   for (const Part& part : parts) {
     const double ns = use.*part.ns;

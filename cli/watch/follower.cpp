@@ -82,7 +82,7 @@ LogStatus Follower::status_of(std::span<const Follower* const> logs, std::int64_
     status.busy_is_sum |= !log->rows_.segment().has(Column::gpustarttimestamp);
     status.counting |= log->last_slowed_ns_ > window.start;
   }
-  busy_ns += static_cast<double>(covered_time(logs.front()->spill_, std::move(batches), window.start));
+  busy_ns += static_cast<double>(covered_time(logs.front()->spill_, batches, window.start));
   if (length_of(window) > 0) status.busy = std::min(1.0, busy_ns / length_of(window));
   // Of a rank's contexts, the one that worked last speaks.
   const Follower& latest = **std::ranges::max_element(logs, {}, &Follower::last_ns_);

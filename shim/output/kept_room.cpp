@@ -11,8 +11,8 @@ namespace cuprofile {
 
 void KeptRoom::keep(const std::string& path, std::size_t bytes) {
   if (bytes <= asked_for_) return;
-  constexpr std::size_t least = std::size_t{64} << 10;
-  asked_for_ = std::max(least, 2 * bytes);
+  constexpr std::size_t least = std::size_t{256} << 10;
+  asked_for_ = std::max(least, 4 * bytes);
   if (!file_) {
     const std::string name = concat(path, ".tmp", getpid());
     Descriptor file = open_file(name, O_RDWR | O_CREAT | O_EXCL);
@@ -20,7 +20,9 @@ void KeptRoom::keep(const std::string& path, std::size_t bytes) {
     unlink(name.c_str());
     file_.emplace(std::move(file));
   }
-  posix_fallocate(file_->get(), 0, static_cast<off_t>(asked_for_));
+  // On a full disk, the file that was written meanwhile has taken a part of the room that was released.
+  std::size_t size = asked_for_;
+  while (posix_fallocate(file_->get(), 0, static_cast<off_t>(size)) != 0 && size / 2 > bytes) size /= 2;
 }
 
 void KeptRoom::release() {

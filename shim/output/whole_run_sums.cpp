@@ -1,6 +1,7 @@
 #include "shim/output/whole_run_sums.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/format/side_tables.hpp"
 #include "common/support/text.hpp"
@@ -79,9 +80,7 @@ void WholeRunSums::add(const Row& row, bool slowed, bool sampled) {
       sums.counters[c].add(static_cast<unsigned __int128>(*count) * 1000);
     } else if (const auto* rate = std::get_if<double>(&row.counters[c]); rate != nullptr && *rate >= 0) {
       constexpr double largest = 1e24;
-      sums.counters[c].add(
-          static_cast<unsigned __int128>(std::min(*rate, largest) * 1000 +
-                                         0.5));  // NOLINT(bugprone-incorrect-roundings): it is not negative.
+      sums.counters[c].add(static_cast<unsigned __int128>(std::round(std::min(*rate, largest) * 1000)));
     }
   }
   busy_.add(row.start_ns, row.start_ns + ns, slowed, sampled);

@@ -250,6 +250,9 @@ TEST_CASE("ranks whose logs were cut off at different times are compared by thei
   CHECK_HOLDS(whole.warnings, "only the sums hold 10 rows");
   CHECK_HOLDS(whole.warnings, "sums.csv:3: line skipped");
   CHECK_HOLDS(summary({"--from", "1ms", dir.path()}).warnings, "cover only the rows");
+
+  write_notes(rank_log(dir.path(), 0), 0, 2, {{"lost", "{write_failed: 99}"}});
+  CHECK_HOLDS(summary({dir.path()}).warnings, "99 launches, but its sums hold only 10");
 }
 
 }  // namespace

@@ -65,6 +65,26 @@ TEST_CASE("rows that cannot be written are in the sums") {
   CHECK(sums_of(job).sum("calls") == 2000);
 }
 
+bool can_mount() {
+  return on_path("unshare") && run({"unshare", "-rm", "mount", "-t", "tmpfs", "none", "/mnt"}).status == 0;
+}
+
+TEST_CASE("on a disk that is really full, the sums are written again and again" *
+          doctest::skip(!can_mount())) {
+  Job job;
+  std::filesystem::create_directory(job.path("small"));
+  job.set("CUDA_PROFILE_LOG", "small/app.csv").without_leak_check();
+  const Outcome outcome =
+      run({"unshare", "-rm", "sh", "-c",
+           "mount -t tmpfs -o size=600k none small && \"$0\" \"$1\" && cp small/* .",
+           build_path("tests/fake/fake_app"),
+           "launch k n=2000; sync; sleep 1000; repeat 8 { launch k n=3000 us=1; sync; sleep 250 }"},
+          job.variables(), job.path());
+  REQUIRE(outcome.status == 0);
+  CHECK(job.log().notes.number("lost.write_failed") > 0);
+  CHECK(sums_of(job).sum("calls") == 26'000);
+}
+
 TEST_CASE("a killed job leaves whole sums") {
   Job job("maxlogsize 1K");
   CHECK(job.attempt("launch k n=500; sync; await app.csv.sums.csv; kill 9").status != 0);
