@@ -12,7 +12,7 @@ unpacked=build-tarball/unpacked
 mkdir -p $unpacked
 tar --extract --file "$tarball" --directory $unpacked --strip-components 1
 tests/install/exports_only_entry_points.sh $unpacked/lib/libcuprofile.so
-tests/install/needs_only_glibc.sh 2.28 $unpacked/lib/libcuprofile.so $unpacked/bin/cuprofile
+tests/install/needs_only_glibc.sh 2.28 $unpacked/lib/libcuprofile{,_mpi}.so $unpacked/bin/cuprofile
 
 # The toolchain has a real glibc 2.28. A preload that fails only warns, hence the comparison.
 old_glibc=$toolchain/x86_64-conda-linux-gnu/sysroot/lib64

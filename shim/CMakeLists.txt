@@ -3,6 +3,7 @@ cuprofile_add_part(session
   collectors/api_calls.cpp
   collectors/collectors.cpp
   collectors/counting_cost.cpp
+  collectors/mpi_calls.cpp
   collectors/nvtx.cpp
   collectors/source_lines.cpp
   collectors/windows.cpp
@@ -83,3 +84,5 @@ set_target_properties(cuprofile_shim PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/entry/exports.map)
 install(TARGETS cuprofile_shim LIBRARY DESTINATION lib)
+
+add_subdirectory(mpi)

@@ -119,6 +119,7 @@ void take_times_from(Profile& profile, Profile second) {
   profile.steps = std::move(second.steps);
   profile.idle = std::move(second.idle);
   profile.has_whole_totals = second.has_whole_totals;
+  profile.mpi_calls = std::move(second.mpi_calls);
   profile.mpi_ns_of_rank = std::move(second.mpi_ns_of_rank);
   if (!second.ranges.empty()) {
     profile.ranges = std::move(second.ranges);

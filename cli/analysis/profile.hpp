@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/analysis/job.hpp"
+#include "cli/analysis/mpi_calls.hpp"
 #include "cli/analysis/sums.hpp"
 #include "cli/analysis/time_use.hpp"
 #include "cli/analysis/timeline.hpp"
@@ -147,6 +148,7 @@ struct Profile {
   std::vector<Gpu> gpus;
   std::vector<HostActivity> api_calls;
   std::vector<std::uint64_t> mpi_ns_of_rank;
+  std::vector<MpiFunction> mpi_calls;
   std::vector<HostActivity> ranges;
   std::vector<RangeNode> range_tree;  ///< Each node is followed by its children.
   std::uint64_t in_ranges_ns = 0;

@@ -242,6 +242,7 @@ Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
   });
   rank_activities(profile);
   add_source_lines(profile, settled.threads, pass->warnings);
+  profile.mpi_calls = sum_mpi_calls(*profile.job, settled.threads);
 
   Warnings& warnings = profile.job->warnings;
   for (const Warnings& of_log : pass->warnings) warnings.insert(warnings.end(), of_log.begin(), of_log.end());

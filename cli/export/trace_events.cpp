@@ -155,7 +155,7 @@ class TraceWriter {
     std::int64_t earliest_ns = 0;
     Warnings ignored;
     for (std::size_t log = 0; log < job_.logs.size(); ++log) {
-      for (const SideTable* table : {&api_calls_table, &nvtx_ranges_table}) {
+      for (const SideTable* table : {&api_calls_table, &mpi_calls_table, &nvtx_ranges_table}) {
         for_each_host_span(job_, log, *table, ignored,
                            [&](const HostSpan& span) { earliest_ns = std::min(earliest_ns, span.start_ns); });
       }
@@ -182,6 +182,7 @@ std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink
   for (std::size_t log = 0; log < job.logs.size(); ++log) {
     writer.add_host_spans(log, nvtx_ranges_table, "NVTX");
     writer.add_host_spans(log, api_calls_table, "API calls");
+    writer.add_host_spans(log, mpi_calls_table, "MPI calls");
   }
   for_each_launch(job, progress, [&](std::size_t log, const LaunchReader& rows) {
     writer.add_launch(log, rows);

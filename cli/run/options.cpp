@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "cli/installation.hpp"
+#include "cli/run/mpi_preload.hpp"
 #include "common/settings/environment.hpp"
 #include "common/support/text.hpp"
 
@@ -59,6 +60,11 @@ std::vector<std::string> config_lines(const RunOptions& options) {
   return lines;
 }
 
+void add_config_line(const std::string& line) {
+  const std::string earlier = process_environment("CUPROFILE_OPTIONS");
+  set_variables({{"CUPROFILE_OPTIONS", concat(earlier, earlier.empty() ? "" : ";", line)}});
+}
+
 /// A log's name that still holds if the program changes its directory. That of a directory ends with a slash.
 std::string absolute_log_name(const std::string& name) {
   if (name.starts_with('/')) return name;
@@ -68,6 +74,14 @@ std::string absolute_log_name(const std::string& name) {
 }
 
 }  // namespace
+
+Settings settings_without_reading_a_pipe() {
+  return load_settings([](const std::string& name) {
+    const std::string value = process_environment(name);
+    std::error_code ignored;
+    return name.ends_with("_CONFIG") && !fs::is_regular_file(value, ignored) ? "" : value;
+  });
+}
 
 std::string log_pattern() {
   const std::string later_spelling = process_environment("COMPUTE_PROFILE_LOG");
@@ -85,12 +99,8 @@ void switch_profiling_on(const RunOptions& options) {
   }
   if (!options.config.empty()) set_profiler_variable("_CONFIG", config_file(options.config));
 
-  std::vector<std::string> lines = config_lines(options);
-  if (lines.empty()) return;
-  if (const std::string inherited = process_environment("CUPROFILE_OPTIONS"); !inherited.empty()) {
-    lines.insert(lines.begin(), inherited);
-  }
-  set_variables({{"CUPROFILE_OPTIONS", join(lines, ";")}});
+  for (const std::string& line : config_lines(options)) add_config_line(line);
+  if (settings_without_reading_a_pipe().config.mpi_trace) preload_mpi_library();
 }
 
 }  // namespace cuprofile::cli

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/env/exports.hpp"
+#include "common/settings/settings.hpp"
 
 namespace cuprofile::cli {
 
@@ -29,6 +30,10 @@ struct RunOptions {
 
 /// Sets the variables that make the shim do as `options` say. Throws if they cannot be met.
 void switch_profiling_on(const RunOptions& options);
+
+/// What the shim will make of the environment. A config that is no regular file is left out: a pipe can be
+/// read only once.
+Settings settings_without_reading_a_pipe();
 
 /// The log's name in the environment, with its placeholders.
 std::string log_pattern();

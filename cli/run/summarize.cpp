@@ -24,15 +24,6 @@ namespace fs = std::filesystem;
 
 void say(const std::string& message) { std::fprintf(stderr, "cuprofile: %s\n", message.c_str()); }
 
-/// Leaves out a config that is no regular file: if it is a pipe, the shim has emptied it.
-Settings settings_without_reading_a_pipe() {
-  return load_settings([](const std::string& name) {
-    const std::string value = process_environment(name);
-    std::error_code ignored;
-    return name.ends_with("_CONFIG") && !fs::is_regular_file(value, ignored) ? "" : value;
-  });
-}
-
 bool has_rows(const fs::path& path) {
   const LogFile log = describe_log(path);
   return LogReader(log).next() || log.beside(sums_table.suffix);

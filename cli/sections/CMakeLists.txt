@@ -14,6 +14,7 @@ set(sections
   source_lines
   shapes
   api_calls
+  mpi_calls
   nvtx_ranges
   range_tree
   range_kernels

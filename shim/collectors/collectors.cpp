@@ -2,6 +2,7 @@
 
 #include "shim/collectors/api_calls.hpp"
 #include "shim/collectors/counting_cost.hpp"
+#include "shim/collectors/mpi_calls.hpp"
 #include "shim/collectors/nvtx.hpp"
 #include "shim/collectors/source_lines.hpp"
 #include "shim/collectors/windows.hpp"
@@ -14,6 +15,7 @@ std::vector<std::unique_ptr<Collector>> make_collectors(const Run& run, const Cu
   const Config& config = run.settings.config;
   std::vector<std::unique_ptr<Collector>> all;
   if (config.api_trace) all.push_back(std::make_unique<ApiCalls>(cupti));
+  if (config.mpi_trace) all.push_back(std::make_unique<MpiCalls>(run.settings, run.messages));
   if (config.nvtx) all.push_back(std::make_unique<NvtxTable>(run));
   if (counting != nullptr && config.source_lines) all.push_back(std::make_unique<SourceLines>(cupti));
   if (counting != nullptr && config.counter_budget_percent)

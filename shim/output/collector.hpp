@@ -41,6 +41,8 @@ class Collector {
 
   /// On the application's threads.
   virtual void module_loaded(std::string_view /*cubin*/) {}
+  /// The same, at `cudaProfilerStop` and `cudaProfilerStart`.
+  virtual void pause(bool /*is_paused*/) {}
 
   /// In launch order, whether or not the log takes the row.
   virtual void add(const Activity& /*activity*/) {}

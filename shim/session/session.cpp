@@ -212,7 +212,10 @@ void Session::end_call(Thread& thread, CallResult result) {
     call.ranges.reset();
     return thread.lane->end_without_work();
   }
-  if (toggles) paused_ = call.kind == CallKind::profiler_stop;
+  if (toggles) {
+    paused_ = call.kind == CallKind::profiler_stop;
+    for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->pause(paused_);
+  }
   if (!toggles && !call.muted && !has_unsaved_work_.load(std::memory_order_relaxed)) has_unsaved_work_ = true;
   const bool slowed = call.counts != nullptr;
   thread.lane->end(std::move(call));

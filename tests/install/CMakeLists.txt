@@ -12,6 +12,6 @@ target_compile_definitions(install_tests PRIVATE
 
 # This build's shim may need any glibc; .ci/package.sh holds the tarball's to 2.28.
 add_test(NAME install.shim_needs
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/needs_only_glibc.sh 99 $<TARGET_FILE:cuprofile_shim>)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/needs_only_glibc.sh 99 $<TARGET_FILE:cuprofile_shim> $<TARGET_FILE:cuprofile_mpi>)
 add_test(NAME install.shim_exports
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports_only_entry_points.sh $<TARGET_FILE:cuprofile_shim>)
