@@ -1,8 +1,10 @@
 # All but the entry points, so that tests and the writer's benchmark can link to the parts.
 cuprofile_add_part(session
+  collectors/allocations.cpp
   collectors/api_calls.cpp
   collectors/collectors.cpp
   collectors/counting_cost.cpp
+  collectors/managed_memory.cpp
   collectors/mpi_calls.cpp
   collectors/nvtx.cpp
   collectors/source_lines.cpp

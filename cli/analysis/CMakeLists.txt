@@ -5,4 +5,4 @@ add_library(cuprofile_analysis STATIC
   metrics.cpp names.cpp processes.cpp profile.cpp range_tree.cpp rank_totals.cpp scan.cpp source_lines.cpp span_lanes.cpp spill_file.cpp steps.cpp
   sums.cpp timeline.cpp timing_findings.cpp trace_windows.cpp track.cpp whole_run.cpp)
 target_link_libraries(cuprofile_analysis PUBLIC cuprofile_reader cuprofile_output)
-target_sources(cuprofile_analysis PRIVATE mpi_calls.cpp)
+target_sources(cuprofile_analysis PRIVATE memory_use.cpp mpi_calls.cpp paging.cpp)

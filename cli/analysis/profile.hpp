@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "cli/analysis/job.hpp"
+#include "cli/analysis/memory_use.hpp"
 #include "cli/analysis/mpi_calls.hpp"
+#include "cli/analysis/paging.hpp"
 #include "cli/analysis/sums.hpp"
 #include "cli/analysis/time_use.hpp"
 #include "cli/analysis/timeline.hpp"
@@ -149,6 +151,8 @@ struct Profile {
   std::vector<HostActivity> api_calls;
   std::vector<std::uint64_t> mpi_ns_of_rank;
   std::vector<MpiFunction> mpi_calls;
+  std::vector<MemoryUse> memory;
+  std::vector<Paging> paging;
   std::vector<HostActivity> ranges;
   std::vector<RangeNode> range_tree;  ///< Each node is followed by its children.
   std::uint64_t in_ranges_ns = 0;

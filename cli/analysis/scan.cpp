@@ -242,6 +242,8 @@ Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
   });
   rank_activities(profile);
   add_source_lines(profile, settled.threads, pass->warnings);
+  profile.memory = sum_allocations(*profile.job, settled.threads, pass->warnings);
+  profile.paging = charge_paging(*profile.job, settled.threads, pass->warnings);
   profile.mpi_calls = sum_mpi_calls(*profile.job, settled.threads);
 
   Warnings& warnings = profile.job->warnings;

@@ -79,6 +79,7 @@ void add_log_options(CLI::App& command, RunOptions& options) {
                switch_digit);
   config.value("--trace-sample", "PERCENT", "tracesample", "Trace only for this share of the time");
   config.flag("--api-trace", "apitrace", "Also write the CUDA API calls");
+  config.flag("--memory-trace", memory_trace_lines, "Also write allocations, and managed memory's faults");
   config.flag("--mpi-trace", "mpitrace", "Also write the time in MPI's blocking calls");
   command.add_flag("--nvtx", options.nvtx, "Also write the NVTX ranges");
   config.value("--option", "LINE", "", "Any config line");

@@ -8,6 +8,9 @@
 
 namespace cuprofile::cli {
 
+/// Faults are charged to kernels by their start times.
+inline constexpr const char* memory_trace_lines = "memorytrace;gpustarttimestamp";
+
 /// The options of `cuprofile run`, as typed.
 struct RunOptions {
   std::string output;

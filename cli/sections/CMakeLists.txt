@@ -15,6 +15,8 @@ set(sections
   shapes
   api_calls
   mpi_calls
+  memory
+  managed_memory
   nvtx_ranges
   range_tree
   range_kernels

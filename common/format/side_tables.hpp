@@ -37,6 +37,11 @@ inline constexpr SideTable windows_table{".windows.csv", "start,duration", SideT
                                          "lost_windows", "trace windows"};
 inline constexpr SideTable mpi_calls_table{".mpi.csv", "start,duration,thread,name",
                                            SideTable::Scope::process, "lost_mpi_calls", "MPI calls"};
+inline constexpr SideTable allocations_table{".memory.csv", "start,device,context,event,kind,address,bytes",
+                                             SideTable::Scope::process, "lost_allocations", "allocations"};
+inline constexpr SideTable managed_memory_table{
+    ".managed.csv", "start,duration,device,event,cause,address,bytes,faults", SideTable::Scope::process,
+    "lost_managed_events", "faults and migrations"};
 inline constexpr SideTable sums_table{".sums.csv",
                                       "kind,slowed,sampled,gputime,start,duration,method,grid,block,calls,"
                                       "min,max,bytes,occupancy,occupancy/launches",
@@ -45,7 +50,8 @@ inline constexpr SideTable sums_table{".sums.csv",
 inline constexpr std::string_view launches_suffix = "/launches";
 
 inline constexpr std::array side_tables{
-    &sums_table, &source_lines_table, &api_calls_table, &nvtx_ranges_table, &windows_table, &mpi_calls_table,
+    &sums_table,    &source_lines_table, &api_calls_table,   &nvtx_ranges_table,
+    &windows_table, &mpi_calls_table,    &allocations_table, &managed_memory_table,
 };
 
 /// Those of the notes and of every side table.

@@ -44,6 +44,7 @@ struct Cupti {
   CUPROFILE_BIND(disable_activity, cuptiActivityDisable);
   CUPROFILE_BIND(enable_activity_in, cuptiActivityEnableContext);
   CUPROFILE_BIND(disable_activity_in, cuptiActivityDisableContext);
+  CUPROFILE_BIND(configure_managed_memory, cuptiActivityConfigureUnifiedMemoryCounter);
   CUPROFILE_BIND(set_flush_period, cuptiActivityFlushPeriod);
   CUPROFILE_BIND(flush_all, cuptiActivityFlushAll);
   CUPROFILE_BIND(next_record, cuptiActivityGetNextRecord);

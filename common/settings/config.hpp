@@ -67,6 +67,7 @@ struct Config {
 
   bool source_lines = false;
   bool api_trace = false;
+  bool memory_trace = false;
   bool mpi_trace = false;
   bool nvtx = false;
 };

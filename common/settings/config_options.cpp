@@ -104,6 +104,7 @@ constexpr ConfigOption option_table[] = {
     {"countermemory", Argument::rest_of_line, set_size_limit<&Config::counter_memory>},
     {"sourcelines", Argument::optional_switch, set_switch<&Config::source_lines>},
     {"apitrace", Argument::optional_switch, set_switch<&Config::api_trace>},
+    {"memorytrace", Argument::optional_switch, set_switch<&Config::memory_trace>},
     {"mpitrace", Argument::optional_switch, set_switch<&Config::mpi_trace>},
     {"nvtx", Argument::optional_switch, set_switch<&Config::nvtx>},
 };

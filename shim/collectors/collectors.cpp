@@ -1,7 +1,9 @@
 #include "shim/collectors/collectors.hpp"
 
+#include "shim/collectors/allocations.hpp"
 #include "shim/collectors/api_calls.hpp"
 #include "shim/collectors/counting_cost.hpp"
+#include "shim/collectors/managed_memory.hpp"
 #include "shim/collectors/mpi_calls.hpp"
 #include "shim/collectors/nvtx.hpp"
 #include "shim/collectors/source_lines.hpp"
@@ -15,6 +17,10 @@ std::vector<std::unique_ptr<Collector>> make_collectors(const Run& run, const Cu
   const Config& config = run.settings.config;
   std::vector<std::unique_ptr<Collector>> all;
   if (config.api_trace) all.push_back(std::make_unique<ApiCalls>(cupti));
+  if (config.memory_trace) {
+    all.push_back(std::make_unique<Allocations>());
+    all.push_back(std::make_unique<ManagedMemory>(cupti, run.settings, run.messages));
+  }
   if (config.mpi_trace) all.push_back(std::make_unique<MpiCalls>(run.settings, run.messages));
   if (config.nvtx) all.push_back(std::make_unique<NvtxTable>(run));
   if (counting != nullptr && config.source_lines) all.push_back(std::make_unique<SourceLines>(cupti));

@@ -15,6 +15,8 @@ class ActivityConsumer {
   virtual std::span<const CUpti_ActivityKind> kinds() const = 0;
   /// Whether they stay on between the windows of `tracesample`.
   virtual bool outlasts_windows() const { return false; }
+  /// It takes these too, but enables them itself, as the job must be profiled where they are refused.
+  virtual std::span<const CUpti_ActivityKind> self_enabled_kinds() const { return {}; }
   /// Whether CUPTI has finished writing the record.
   virtual bool is_complete(const CUpti_Activity& activity) const = 0;
   /// It must not wait: CUPTI's buffers pile up meanwhile.

@@ -75,6 +75,7 @@ bool has_times(const CUpti_Activity& activity) {
 
 void RecordParser::add_consumer(ActivityConsumer& consumer) {
   for (const CUpti_ActivityKind kind : consumer.kinds()) consumers_[kind] = &consumer;
+  for (const CUpti_ActivityKind kind : consumer.self_enabled_kinds()) consumers_[kind] = &consumer;
 }
 
 bool RecordParser::is_complete(const CUpti_Activity& activity) const {

@@ -41,6 +41,8 @@ class Collector {
 
   /// On the application's threads.
   virtual void module_loaded(std::string_view /*cubin*/) {}
+  virtual void context_created(const Context& /*context*/) {}
+  virtual void context_ending(const Context& /*context*/) {}
   /// The same, at `cudaProfilerStop` and `cudaProfilerStart`.
   virtual void pause(bool /*is_paused*/) {}
 

@@ -116,7 +116,10 @@ FairMutex::Lock Session::hold_flushes() { return flush_lock_.keep_out(200ms); }
 
 void Session::context_created(ContextHandle handle, std::uint32_t id, const DeviceInfo& device) {
   const Thread& thread = PerThread<Thread>::get();
-  contexts_.add(id, handle, device, !thread.other_call || thread.other.kind != CallKind::create_context);
+  const Context& context =
+      contexts_.add(id, handle, device, !thread.other_call || thread.other.kind != CallKind::create_context);
+  if (!context.profiled || exiting_thread_ != nullptr) return;
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->context_created(context);
 }
 
 void Session::context_ending(ContextHandle handle) {
@@ -124,6 +127,7 @@ void Session::context_ending(ContextHandle handle) {
   if (context == nullptr) return;
   Thread& thread = PerThread<Thread>::get();
   if (counting_) counting_->context_ending(*context, thread.guard, thread.counting);
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->context_ending(*context);
   context->destroyed = true;
 }
 

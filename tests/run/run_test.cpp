@@ -44,6 +44,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--counter-safe"}, "countersafe"},
       {{"--trace-sample", "5"}, "tracesample 5"},
       {{"--source-lines"}, "sourcelines"},
+      {{"--memory-trace"}, "memorytrace;gpustarttimestamp"},
       {{"--mpi-trace"}, "mpitrace"},
       {{"--api-trace", "--nvtx"}, "apitrace;nvtx"},
       {{"--option", "conckerneltrace,countermodeaggregate,localblocksize"},

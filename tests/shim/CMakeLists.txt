@@ -34,3 +34,6 @@ cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads
   waiting_test.cpp
   windows_test.cpp
 )
+
+cuprofile_add_tests(shim_memory LIBRARIES shim_test_support LABELS shim SOURCES memory_test.cpp)
+add_dependencies(shim_memory_tests cuprofile)

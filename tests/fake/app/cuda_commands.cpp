@@ -156,6 +156,22 @@ void set_memory(const Command& command) {
   CHECKED(cuMemsetD8Async, 0, 0, command.number("bytes", 4096), stream_of(command));
 }
 
+void allocate_or_free(const Command& command) {
+  need_context();
+  Tool* const tool = process().tool;
+  if (tool == nullptr) return;
+  tool->memory({.memoryOperationType = command.name == "free"
+                                           ? CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE
+                                           : CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+                .memoryKind = command.has_word("managed") ? CUPTI_ACTIVITY_MEMORY_KIND_MANAGED
+                                                          : CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                .address = static_cast<std::uint64_t>(command.argument(1)),
+                .bytes = static_cast<std::uint64_t>(command.number("bytes", 0)),
+                .timestamp = now_ns(),
+                .deviceId = static_cast<std::uint32_t>(current_context()->device),
+                .contextId = current_context()->id});
+}
+
 void synchronize(const Command& command) {
   need_context();
   if (command.options.contains("stream")) return CHECKED(cuStreamSynchronize, stream_of(command));
@@ -227,6 +243,8 @@ Commands cuda_commands() {
       {"launch", launch},
       {"copy", copy},
       {"memset", set_memory},
+      {"alloc", allocate_or_free},
+      {"free", allocate_or_free},
       {"sync", synchronize},
       {"raise", [](const Command& command) { raise_flag(static_cast<int>(command.argument(1))); }},
       {"capture", capture_graph},

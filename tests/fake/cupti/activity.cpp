@@ -168,6 +168,15 @@ CUpti_ActivityKind recorded_kernel_kind(std::uint32_t context_id) {
 void record_work(const std::shared_ptr<Work>& work) {
   const CUpti_ActivityKind kind = kind_of(*work);
   reserve_slot({kind, work, kind != CUPTI_ACTIVITY_KIND_KERNEL || work->task.graph_node == 0});
+  if (work->task.kind != Task::Kind::kernel || !work->task.launch.function->name.starts_with("paging"))
+    return;
+  for (const auto paging : {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT,
+                            CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD})
+    reserve_slot({.kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER, .work = work, .paging = paging});
+}
+
+void record_memory(const CUpti_ActivityMemory3& operation) {
+  reserve_slot({.kind = CUPTI_ACTIVITY_KIND_MEMORY2, .memory = operation});
 }
 
 void record_call(const Call& call) {
@@ -216,6 +225,12 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::si
   if (attribute == CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER) {
     activity().buffers_are_zeroed = *static_cast<std::uint8_t*>(value) != 0;
   }
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig* /*config*/,
+                                                       std::uint32_t /*count*/) {
+  FAKE_ENTER();
   return CUPTI_SUCCESS;
 }
 

@@ -70,6 +70,8 @@ class Hooks : public Tool {
     }
   }
 
+  void memory(const CUpti_ActivityMemory3& operation) override { record_memory(operation); }
+
   void resource(CUpti_CallbackIdResource id, CUcontext context, void* descriptor) override {
     const CUpti_ResourceData data{.context = context, .resourceDescriptor = descriptor};
     if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) end_sass_context(context);

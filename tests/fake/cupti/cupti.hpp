@@ -22,6 +22,7 @@ bool is_loading_module();
 /// `CUPTI_ACTIVITY_KIND_INVALID` if kernels are not recorded.
 CUpti_ActivityKind recorded_kernel_kind(std::uint32_t context_id);
 void record_work(const std::shared_ptr<Work>& work);
+void record_memory(const CUpti_ActivityMemory3& operation);
 void record_call(const Call& call);
 void forget_activity_settings();
 

@@ -82,6 +82,19 @@ CUpti_ActivityAPI api_record(const PendingRecord& record) {
           .returnValue = record.call.result};
 }
 
+CUpti_ActivityUnifiedMemoryCounter2 paging_record(const PendingRecord& record) {
+  const Work& work = *record.work;
+  if (!work.finished) return {};
+  const bool is_fault = record.paging == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_GPU_PAGE_FAULT;
+  return {.counterKind = record.paging,
+          .value = is_fault ? 3U : 65536U,
+          .start = work.start_ns,
+          .end = work.start_ns + (work.end_ns - work.start_ns) / 2,
+          .srcId = work.device,
+          .dstId = work.device,
+          .flags = CUPTI_ACTIVITY_UNIFIED_MEMORY_MIGRATION_CAUSE_COHERENCE};
+}
+
 }  // namespace
 
 std::size_t record_size(CUpti_ActivityKind kind) {
@@ -98,6 +111,10 @@ std::size_t record_size(CUpti_ActivityKind kind) {
     case CUPTI_ACTIVITY_KIND_DRIVER:
     case CUPTI_ACTIVITY_KIND_RUNTIME:
       return sizeof(CUpti_ActivityAPI);
+    case CUPTI_ACTIVITY_KIND_MEMORY2:
+      return sizeof(CUpti_ActivityMemory3);
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return sizeof(CUpti_ActivityUnifiedMemoryCounter2);
     default:
       return 0;
   }
@@ -105,7 +122,11 @@ std::size_t record_size(CUpti_ActivityKind kind) {
 
 void write_record(const PendingRecord& record, std::uint8_t* slot) {
   const auto put = [slot](const auto& activity) { std::memcpy(slot, &activity, sizeof activity); };
-  if (!record.work) {
+  if (record.kind == CUPTI_ACTIVITY_KIND_MEMORY2) {
+    put(record.memory);
+  } else if (record.kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
+    put(paging_record(record));
+  } else if (!record.work) {
     put(api_record(record));
   } else if (record.is_kernel()) {
     put(kernel_record(record));

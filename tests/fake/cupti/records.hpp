@@ -14,9 +14,15 @@ struct PendingRecord {
   Call call;
   std::uint64_t call_end_ns = 0;
   std::uint32_t thread = 0;
+  CUpti_ActivityMemory3 memory{};
+  /// For a fault or a migration during `work`.
+  CUpti_ActivityUnifiedMemoryCounterKind paging = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_UNKNOWN;
 
   bool is_finished() const { return !work || work->finished; }
-  bool is_kernel() const { return work && work->task.kind == Task::Kind::kernel; }
+  bool is_kernel() const {
+    return work && work->task.kind == Task::Kind::kernel &&
+           kind != CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER;
+  }
 };
 
 /// 0 for a kind that the fake never writes.

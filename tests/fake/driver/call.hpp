@@ -28,6 +28,7 @@ class Tool {
   virtual ~Tool() = default;
   virtual void call_site(Call& call, CUpti_ApiCallbackSite site) = 0;
   virtual void resource(CUpti_CallbackIdResource id, CUcontext context, void* descriptor) = 0;
+  virtual void memory(const CUpti_ActivityMemory3& operation) = 0;
   virtual bool instruments(CUcontext context) = 0;
   /// Takes the place of `enqueue`.
   virtual void submit(CUstream stream, const std::shared_ptr<Work>& work) = 0;
