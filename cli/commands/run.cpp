@@ -1,10 +1,12 @@
 #include <CLI/CLI.hpp>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 
 #include "cli/commands/commands.hpp"
 #include "cli/installation.hpp"
 #include "cli/run/nvprof.hpp"
+#include "cli/run/nvprof_flags.hpp"
 #include "cli/run/options.hpp"
 #include "cli/run/program.hpp"
 #include "cli/run/summarize.hpp"
@@ -14,7 +16,7 @@
 namespace cuprofile::cli {
 namespace {
 
-using LineMaker = std::string (*)(const std::string& value);
+using LineMaker = std::function<std::string(const std::string& value)>;
 
 std::string as_typed(const std::string& value) { return value; }
 
@@ -36,7 +38,7 @@ class ConfigOptions {
 
   /// The line is `entry` and what `convert` makes of the value; there is none if that is empty.
   void value(const char* names, const char* type, const char* entry, const char* help,
-             LineMaker convert = as_typed) {
+             const LineMaker& convert = as_typed) {
     const auto add_lines = [&lines = lines_, names, entry, convert](const CLI::results_t& values) {
       for (const std::string& value : values) {
         if (trim(value).empty() || value.find_first_of(";\r\n") != std::string::npos) {
@@ -88,16 +90,17 @@ void add_log_options(CLI::App& command, RunOptions& options) {
 void add_counter_options(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("Counters");
   ConfigOptions config(command, options.config_lines);
+  const LineMaker counters = [&options](const std::string& names) { return counter_list(names, options); };
   config.value("-e,--counters,--events", "LIST", "", "What to count, such as branch,divergent_branch",
-               counter_list);
-  config.value("-m,--metrics", "LIST", "", "The same; gld_, gst_ and branch_efficiency work too",
-               counter_list);
-  config.value("--counter-limit", "N", "counterlimit", "Allow N counters, in place of four");
+               counters);
+  config.value("-m,--metrics", "LIST", "", "The same, such as achieved_occupancy,ipc", counters);
+  config.value("--counter-limit", "N", "counterlimit", "Allow N counters, in place of a config's four");
   config.value("--sample", "N", "countersample", "Count each kernel's first launch and every Nth after it");
   config.value("--budget", "PERCENT", "counterbudget", "Count as much as fits into this share of the run");
   config.value("--counter-memory", "SIZE", "countermemory",
                "Memory that sampling may cost, such as 1G, or off");
-  config.value("--kernels", "REGEX", "counterkernels", "Count only the kernels that match", kernel_pattern);
+  config.value("--kernels", "REGEX", "counterkernels", "Count only the kernels that match",
+               [&options](const std::string& filter) { return kernel_pattern(filter, options); });
   config.value("--skip-kernels", "REGEX", "skipkernels", "Do not count the kernels that match");
   config.value("--counter-ranks", "LIST", "counterranks", "Count only on these ranks");
   config.flag("--count-communication", "countercommunication",
@@ -118,11 +121,39 @@ void add_report_options(CLI::App& command, RunOptions& options) {
   command
       .add_option("--log-file", options.log_file, "Where the report goes; without a report, the log's name")
       ->type_name("FILE");
+}
 
-  // nvprof's switches that ask for what cuprofile always does. They are accepted and ignored.
+/// They are left out of the help: docs/migrating.md has them.
+void add_nvprof_options(CLI::App& command, RunOptions& options) {
   command.option_defaults()->group("");
-  command.add_flag("-f,--force-overwrite,--profile-child-processes");
-  command.add_option("--concurrent-kernels,--aggregate-mode")->check(CLI::IsMember({"on"}));
+  command.add_flag("--print-api-trace", options.api_summary);
+  command.add_flag("--print-summary-per-gpu", options.summary);
+  command.add_flag("--quiet", options.quiet);
+  command.add_option("--demangling", options.demangling)->check(CLI::IsMember({"on", "off"}));
+  command.add_option("-i,--import-profile", options.import);
+  for (const NvprofFlag& flag : nvprof_flags()) {
+    if (flag.idle_values == nullptr) {
+      command.add_flag_callback(flag.names, [&] { flag.apply("", options); });
+    } else {
+      command
+          .add_option_function<std::string>(flag.names,
+                                            [&](const std::string& value) { flag.apply(value, options); })
+          ->take_last();
+    }
+  }
+}
+
+/// Whether the next word is this one's value. Short options may come together, as in `-fo FILE`.
+bool takes_next_word(const CLI::App& command, const std::string& word) {
+  const auto takes_value = [&](const std::string& name) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    return option != nullptr && option->get_items_expected_min() > 0;
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  for (std::size_t i = 1; i < word.size(); ++i) {
+    if (takes_value({'-', word[i]})) return i + 1 == word.size();
+  }
+  return false;
 }
 
 /// Takes the program and its arguments off the command line: a parser would split `[a,b]` and act on
@@ -131,9 +162,7 @@ Command take_program(const CLI::App& command, int& argc, char** argv) {
   if (argc < 2 || argv[1] != command.get_name()) return {};
   int end = 2;
   while (end < argc && argv[end][0] == '-' && argv[end] != std::string_view("--")) {
-    const std::string_view word = argv[end];
-    const CLI::Option* option = command.get_option_no_throw(std::string(word));
-    end += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+    end += takes_next_word(command, argv[end]) ? 2 : 1;
   }
   if (end >= argc) return {};
   Command program(argv + end + (argv[end] == std::string_view("--") ? 1 : 0), argv + argc);
@@ -143,6 +172,7 @@ Command take_program(const CLI::App& command, int& argc, char** argv) {
 
 int run_program(const RunOptions& options, const Command& program) {
   if (options.query_counters) return become({executable_path(), "counters"});
+  if (!options.import.empty()) return print_summary({options.import}, options.summary_options(), stdout);
   if (program.empty()) throw std::runtime_error("no program to run, as in: cuprofile run --summary -- ./app");
   switch_profiling_on(options);
   return options.wants_report() ? run_and_summarize(options, program) : become(program);
@@ -158,6 +188,7 @@ void add_run_command(CLI::App& app, int& status, int& argc, char** argv) {
   add_log_options(*command, *options);
   add_counter_options(*command, *options);
   add_report_options(*command, *options);
+  add_nvprof_options(*command, *options);
   command->callback([options, program = take_program(*command, argc, argv), &status] {
     status = run_program(*options, program);
   });

@@ -4,3 +4,4 @@ add_library(cuprofile_reader STATIC
   log_reader.cpp notes.cpp parallel.cpp plain_row.cpp record.cpp row_parser.cpp runs.cpp side_table.cpp
   stray_files.cpp)
 target_link_libraries(cuprofile_reader PUBLIC cuprofile_common fmt::fmt Threads::Threads PRIVATE yaml-cpp::yaml-cpp ZLIB::ZLIB)
+target_sources(cuprofile_reader PRIVATE foreign_file.cpp)

@@ -1,5 +1,6 @@
 #include "cli/reader/log_reader.hpp"
 
+#include "cli/reader/foreign_file.hpp"
 #include "cli/reader/input_error.hpp"
 #include "common/support/text.hpp"
 
@@ -45,18 +46,23 @@ LogReader::LogReader(const LogFile& log, const ReadOptions& options)
 
 void LogReader::read_header() {
   Line line;
+  std::string_view foreign;
+  const auto not_a_log = [&](std::string_view reason) {
+    return NotALog(concat(name_, ": not a profile log: ", foreign.empty() ? reason : foreign));
+  };
   while (damage_.skipped < most_lines_above_header && lines_->number() < most_header_lines &&
          lines_->next(line)) {
     if (options_.follow && !line.terminated) break;
+    if (foreign.empty()) foreign = foreign_kind_of(line.text, lines_->number() == 1);
     if (!read_other_line(line)) {
       if (line.text.find('\0') != std::string_view::npos)
-        throw NotALog(name_ + ": not a profile log: it is not text, or is UTF-16 without a byte order mark");
+        throw not_a_log("it is not text, or is UTF-16 without a byte order mark");
       damage_.skip(lines_->number(), "it stands above the column line");
     }
     if (!segments_.empty()) return;
   }
-  if (lines_->number() == 0) throw NotALog(name_ + ": not a profile log: it is empty");
-  throw NotALog(name_ + ": not a profile log: it has no column line with 'method' and 'gputime'");
+  if (lines_->number() == 0) throw not_a_log("it is empty");
+  throw not_a_log("it has no column line with 'method' and 'gputime'");
 }
 
 bool LogReader::next() {

@@ -69,6 +69,7 @@ void run_report(const ReportOptions& options, FILE* out) {
 int print_summary(const std::vector<std::filesystem::path>& logs, const SummaryOptions& options, FILE* out) {
   try {
     run_report({.logs = logs,
+                .filter = {.mangled = options.mangled},
                 .format = options.csv ? ReportFormat::csv : ReportFormat::text,
                 .trace = options.gpu_trace},
                out);

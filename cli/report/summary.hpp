@@ -9,6 +9,7 @@ namespace cuprofile::cli {
 struct SummaryOptions {
   bool gpu_trace = false;  ///< List every launch in place of the summary.
   bool csv = false;
+  bool mangled = false;
 };
 
 /// What `cuprofile report` prints for these logs or directories; its warnings go to stderr.

@@ -1,6 +1,7 @@
 #include "cli/run/nvprof.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <stdexcept>
 #include <string_view>
@@ -9,19 +10,23 @@
 
 namespace cuprofile::cli {
 
-std::string counter_list(const std::string& names) {
+std::string counter_list(const std::string& names, RunOptions& options) {
   static const std::map<std::string_view, std::string_view> counters_behind = {
       {"gld_efficiency", "gld_coherent,gld_incoherent"},
       {"gst_efficiency", "gst_coherent,gst_incoherent"},
       {"branch_efficiency", "branch,divergent_branch"},
   };
-  std::vector<std::string_view> counters = split(names, ", ");
-  for (std::string_view& name : counters) {
+  options.names_counters = true;
+  std::vector<std::string_view> counters;
+  for (const std::string_view name : split(names, ", ")) {
     if (name == "all") {
-      throw std::runtime_error(
-          "`all` would need every kernel replayed. Name some: `cuprofile counters` lists them");
+      options.ignore("`all` as a list of counters",
+                     "no kernel is replayed; `cuprofile counters` lists those to choose from");
+      continue;
     }
-    if (const auto found = counters_behind.find(name); found != counters_behind.end()) name = found->second;
+    if (const auto found = counters_behind.find(name); found != counters_behind.end())
+      counters.push_back(found->second);
+    counters.push_back(name);
   }
   return join(counters, ",");
 }
@@ -33,20 +38,23 @@ std::string switch_digit(const std::string& value) {
   return value == "on" ? "1" : "0";
 }
 
-std::string kernel_pattern(const std::string& filter) {
+std::string kernel_pattern(const std::string& filter, RunOptions& options) {
   // A C++ name has its colons in pairs, and so has a character class.
   if (std::count(filter.begin(), filter.end(), ':') % 2 == 0) return filter;
   const std::size_t first = filter.find(':');
   const std::size_t second = filter.find(':', first + 1);
   const std::size_t last = filter.rfind(':');
   if (second == std::string::npos) return filter;
-  if (second != 1 || last + 1 != filter.size()) {
-    throw std::runtime_error(
-        concat("--kernels ", filter,
-               ": kernels are chosen by name alone, not by context, stream or invocation. "
-               "--sample N counts each kernel's first launch and every Nth after it"));
+  if (second != 1)
+    options.ignore(concat("the context and stream of --kernels ", filter), "kernels are chosen by name");
+  const std::string invocation = filter.substr(last + 1);
+  if (invocation == "1") {
+    options.config_lines.push_back(concat("countersample ", std::numeric_limits<std::uint32_t>::max()));
+  } else if (!invocation.empty()) {
+    options.ignore(concat("the invocation of --kernels ", filter),
+                   "--sample N counts each kernel's first launch and every Nth after it");
   }
-  return last == 2 ? "." : filter.substr(2, last - 2);
+  return last == second + 1 ? "." : filter.substr(second + 1, last - second - 1);
 }
 
 }  // namespace cuprofile::cli

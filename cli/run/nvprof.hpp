@@ -2,11 +2,14 @@
 
 #include <string>
 
-// Values of nvprof's flags that mean something else here.
+#include "cli/run/options.hpp"
+
+// Values of nvprof's flags that mean something else here. What cannot be met goes to `RunOptions::ignore`.
 namespace cuprofile::cli {
 
-/// A list of counters in which a metric such as `gld_efficiency` is replaced by the counters behind it.
-std::string counter_list(const std::string& names);
+/// A list of counters in which a metric such as `gld_efficiency` also brings the counters behind the report's
+/// findings.
+std::string counter_list(const std::string& names, RunOptions& options);
 
 /// Empty for `all`, which needs no config line.
 std::string device_list(const std::string& devices);
@@ -15,7 +18,6 @@ std::string device_list(const std::string& devices);
 std::string switch_digit(const std::string& value);
 
 /// The regular expression in a value of --kernels, which may read `CONTEXT:STREAM:NAME:INVOCATION`.
-/// Throws if it selects by anything but the name.
-std::string kernel_pattern(const std::string& filter);
+std::string kernel_pattern(const std::string& filter, RunOptions& options);
 
 }  // namespace cuprofile::cli

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "cli/installation.hpp"
+#include "cli/output/safe_text.hpp"
 #include "cli/run/mpi_preload.hpp"
 #include "common/settings/environment.hpp"
 #include "common/support/text.hpp"
@@ -65,6 +66,14 @@ void add_config_line(const std::string& line) {
   set_variables({{"CUPROFILE_OPTIONS", concat(earlier, earlier.empty() ? "" : ";", line)}});
 }
 
+/// The limit of four is for old config files, and not for what is typed on the command line.
+bool is_cut_unasked(const RunOptions& options, const Config& config) {
+  const auto sets_limit = [](const std::string& line) { return contains(line, "counterlimit"); };
+  return options.names_counters && config.counters.size() > config.counter_limit &&
+         config.counter_limit == Config().counter_limit &&
+         std::ranges::none_of(options.config_lines, sets_limit);
+}
+
 /// A log's name that still holds if the program changes its directory. That of a directory ends with a slash.
 std::string absolute_log_name(const std::string& name) {
   if (name.starts_with('/')) return name;
@@ -74,6 +83,11 @@ std::string absolute_log_name(const std::string& name) {
 }
 
 }  // namespace
+
+void RunOptions::ignore(std::string_view what, std::string_view advice) {
+  const std::string text = concat(printable(what), advice.empty() ? "" : concat(" (", advice, ")"));
+  if (!is_among(text, ignored)) ignored.push_back(text);
+}
 
 Settings settings_without_reading_a_pipe() {
   return load_settings([](const std::string& name) {
@@ -100,7 +114,12 @@ void switch_profiling_on(const RunOptions& options) {
   if (!options.config.empty()) set_profiler_variable("_CONFIG", config_file(options.config));
 
   for (const std::string& line : config_lines(options)) add_config_line(line);
-  if (settings_without_reading_a_pipe().config.mpi_trace) preload_mpi_library();
+  const Settings settings = settings_without_reading_a_pipe();
+  if (settings.config.mpi_trace) preload_mpi_library();
+  if (is_cut_unasked(options, settings.config))
+    add_config_line(concat("counterlimit ", settings.config.counters.size()));
+  if (!options.ignored.empty() && !options.quiet && settings.speaks_for_the_job())
+    std::fprintf(stderr, "cuprofile: the job runs without %s\n", join(options.ignored, ", ").c_str());
 }
 
 }  // namespace cuprofile::cli

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/env/exports.hpp"
+#include "cli/report/summary.hpp"
 #include "common/settings/settings.hpp"
 
 namespace cuprofile::cli {
@@ -22,11 +23,22 @@ struct RunOptions {
   bool api_summary = false;
   bool nvtx = false;
   bool query_counters = false;
+  bool quiet = false;
+  std::string demangling = "on";
+  std::string import;
+  bool names_counters = false;
   std::vector<std::string> config_lines;
+  std::vector<std::string>
+      ignored;  ///< What was asked for in nvprof's words and cannot be done, with advice.
+
+  void ignore(std::string_view what, std::string_view advice);
 
   /// nvprof's --log-file took its report, and -o its data. With only one file to write, either names the log.
   bool wants_report() const {
     return summary || gpu_trace || api_summary || (!output.empty() && !log_file.empty());
+  }
+  SummaryOptions summary_options() const {
+    return {.gpu_trace = gpu_trace, .csv = csv, .mangled = demangling == "off"};
   }
   std::string log_name() const { return output.empty() && !wants_report() ? log_file : output; }
 };

@@ -82,7 +82,7 @@ void summarize(const RunOptions& options, const Finished& program, std::uint64_t
   static std::array<char, 1 << 16> buffer;
   const Stream report = open_report(options.log_file, settings, program.pid);
   std::setvbuf(report.get(), buffer.data(), _IOFBF, buffer.size());
-  print_summary(logs, {.gpu_trace = options.gpu_trace, .csv = options.csv}, report.get());
+  print_summary(logs, options.summary_options(), report.get());
   if (std::fflush(report.get()) != 0) say("cannot write the report: " + error_text(errno));
 }
 
@@ -92,7 +92,8 @@ int run_and_summarize(const RunOptions& options, const Command& program) {
   const std::uint64_t started_ns = unix_ns();
   const Finished finished = supervise(program);
   try {
-    if (finished.started) summarize(options, finished, started_ns);
+    if (finished.started && !(options.quiet && options.log_file.empty()))
+      summarize(options, finished, started_ns);
   } catch (const std::exception& error) {
     say(fmt::format("no report: {}", error.what()));
   }

@@ -2,6 +2,9 @@
 
 #include <fnmatch.h>
 
+#include <array>
+#include <charconv>
+
 #include "common/support/text.hpp"
 
 namespace cuprofile {
@@ -23,9 +26,16 @@ std::string spell_metrics(std::string_view list, std::string_view separator) {
   return join(names, separator);
 }
 
+std::string spell_factor(double factor) {
+  std::array<char, 32> digits{};
+  char* const end = std::to_chars(digits.begin(), digits.end(), factor).ptr;
+  return factor == 1 ? "" : " times " + std::string(digits.data(), end);
+}
+
 }  // namespace
 
 std::string_view CounterInfo::source() const {
+  if (either) return "sass or hardware";
   if (uses_sass()) return uses_hardware() ? "sass+hardware" : "sass";
   return uses_hardware() ? "hardware" : "launch";
 }
@@ -34,10 +44,16 @@ std::string CounterInfo::recipe() const {
   if (launch != LaunchQuantity::none) return concat("the launch's ", unit);
   std::string text = spell_metrics(sass_add, " + ");
   if (!sass_subtract.empty()) text += " - " + spell_metrics(sass_subtract, " - ");
+  if (!sass_widths.empty()) text += " times the access's bytes";
+  if (!sass_per.empty()) text += " per " + spell_metrics(sass_per, " + ") + spell_factor(sass_scale);
   if (!sass_at.empty()) text += " at " + spell_metrics(sass_at, " or ");
   if (!sass_with.empty()) text += " with " + spell_metrics(sass_with, "");
   if (!sass_unless.empty()) text += " unless " + spell_metrics(sass_unless, " or ");
-  if (uses_hardware()) text += concat(text.empty() ? "" : " + ", hardware);
+  if (uses_hardware())
+    text += concat(text.empty() ? ""
+                   : either     ? " or else "
+                                : " + ",
+                   join(split(join(split(hardware, " "), " + "), "|"), " or "), spell_factor(hardware_scale));
   return text;
 }
 

@@ -22,17 +22,24 @@ struct CounterInfo {
   std::string_view sass_at;
   std::string_view sass_with;
   std::string_view sass_unless;
+  std::string_view sass_per;
+  std::string_view sass_widths;
   std::string_view hardware;
   std::string_view fallback;
   LaunchQuantity launch = LaunchQuantity::none;
   bool beside_sass = false;
   bool viewer = false;
+  bool either = false;
+  bool is_nvprof_metric = false;
+  double sass_scale = 1;
+  double sass_if_none = 0;
+  double hardware_scale = 1;
 
   /// SASS counters instrument the kernel, which slows it.
   bool uses_sass() const { return !sass_add.empty(); }
   bool uses_hardware() const { return !hardware.empty(); }
 
-  /// `sass`, `hardware`, `sass+hardware` or `launch`.
+  /// `sass`, `hardware`, `sass+hardware`, `sass or hardware` or `launch`.
   std::string_view source() const;
   std::string recipe() const;
 };
@@ -41,6 +48,7 @@ struct RetiredCounter {
   const char* pattern;
   std::string_view reason;
   std::string_view nearest;  ///< Later names in the list are for chips that cannot count the first.
+  bool two_runs = false;
 
   std::string nearest_text() const;
 };

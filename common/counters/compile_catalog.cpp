@@ -44,9 +44,13 @@ std::string literal(const YAML::Node& node) {
 
 std::string flag(const YAML::Node& node) { return node && node.as<bool>() ? "true, " : "false, "; }
 
-std::string counter_row(const YAML::Node& counter) {
+std::string number(const YAML::Node& node, double otherwise) {
+  return std::to_string(node ? node.as<double>() : otherwise) + ", ";
+}
+
+std::string counter_row(const YAML::Node& counter, bool is_nvprof_metric) {
   check_keys(counter, {"name", "meaning", "unit"},
-             {"sass", "hardware", "launch", "beside_sass", "fallback", "viewer"});
+             {"sass", "hardware", "launch", "beside_sass", "fallback", "viewer", "either", "hardware_scale"});
   const bool measured = counter["sass"] || counter["hardware"];
   if (measured == counter["launch"].IsDefined())
     reject(counter, "give either 'launch', or 'sass' and/or 'hardware'");
@@ -55,21 +59,29 @@ std::string counter_row(const YAML::Node& counter) {
     reject(counter, "'launch' must be blocks, warps or threads");
   }
   const YAML::Node sass = counter["sass"] ? counter["sass"] : YAML::Node(YAML::NodeType::Map);
-  if (counter["sass"]) check_keys(sass, {"add"}, {"subtract", "at", "with", "unless"});
+  if (counter["sass"])
+    check_keys(sass, {"add"}, {"subtract", "at", "with", "unless", "per", "widths", "scale", "if_none"});
+  if (sass["scale"] && !sass["per"]) reject(counter, "'scale' needs 'per'");
+  if (counter["either"] && !(counter["sass"] && counter["hardware"]))
+    reject(counter, "'either' needs 'sass' and 'hardware'");
   return concat("  {", literal(counter["name"]), literal(counter["meaning"]), literal(counter["unit"]),
                 literal(sass["add"]), literal(sass["subtract"]), literal(sass["at"]), literal(sass["with"]),
-                literal(sass["unless"]), literal(counter["hardware"]), literal(counter["fallback"]),
-                "LaunchQuantity::", launch, ", ", flag(counter["beside_sass"]), flag(counter["viewer"]),
-                "},\n");
+                literal(sass["unless"]), literal(sass["per"]), literal(sass["widths"]),
+                literal(counter["hardware"]), literal(counter["fallback"]), "LaunchQuantity::", launch, ", ",
+                flag(counter["beside_sass"]), flag(counter["viewer"]), flag(counter["either"]),
+                is_nvprof_metric ? "true, " : "false, ", number(sass["scale"], 1), number(sass["if_none"], 0),
+                number(counter["hardware_scale"], 1), "},\n");
 }
 
 std::string compile(const YAML::Node& map) {
-  check_keys(map, {"counters", "communication_kernels", "retired"}, {});
+  check_keys(map, {"counters", "communication_kernels", "retired"}, {"nvprof_metrics"});
   std::set<std::string> names;
   std::string code = "constexpr CounterInfo counter_table[] = {\n";
-  for (const YAML::Node& counter : map["counters"]) {
-    code += counter_row(counter);
-    if (!names.insert(counter["name"].as<std::string>()).second) reject(counter, "this name is taken");
+  for (const std::string list : {"counters", "nvprof_metrics"}) {
+    for (const YAML::Node& counter : map[list]) {
+      code += counter_row(counter, list != "counters");
+      if (!names.insert(counter["name"].as<std::string>()).second) reject(counter, "this name is taken");
+    }
   }
   for (const YAML::Node& counter : map["counters"]) {
     if (counter["fallback"] && !names.contains(counter["fallback"].as<std::string>())) {
@@ -78,9 +90,9 @@ std::string compile(const YAML::Node& map) {
   }
   code += "};\nconstexpr RetiredCounter retired_table[] = {\n";
   for (const YAML::Node& retired : map["retired"]) {
-    check_keys(retired, {"names", "reason", "nearest"}, {});
+    check_keys(retired, {"names", "reason", "nearest"}, {"two_runs"});
     code += concat("  {", literal(retired["names"]), literal(retired["reason"]), literal(retired["nearest"]),
-                   "},\n");
+                   flag(retired["two_runs"]), "},\n");
   }
   code += "};\nconstexpr std::string_view communication_table[] = {\n";
   for (const YAML::Node& part : map["communication_kernels"]) code += literal(part);

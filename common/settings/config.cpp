@@ -51,12 +51,17 @@ const ConfigOption* find_option(std::string_view name) {
 
 std::string why_unknown(const std::string& name) {
   if (const RetiredCounter* retired = find_retired_counter(name)) {
-    return concat("today's GPUs have no equivalent: ", retired->reason, "; the nearest is ",
-                  retired->nearest_text());
+    return concat(retired->two_runs ? "one execution cannot give it: " : "today's GPUs have no equivalent: ",
+                  retired->reason, "; the nearest is ", retired->nearest_text());
   }
   std::vector<std::string_view> names = option_names();
   for (const CounterInfo& counter : counter_catalog()) names.push_back(counter.name);
-  return concat("there is no such option or counter; the nearest is ", nearest_name(name, names));
+  // Beyond a slip of the fingers, a name that looks alike means something else.
+  const std::string_view nearest = nearest_name(name, names);
+  const bool is_a_slip = name.size() <= nearest.size() + 2 &&
+                         edit_distance(name, nearest) <= std::min<std::size_t>(2, name.size() / 4);
+  if (!is_a_slip) return "there is no such option or counter; 'cuprofile counters' lists the counters";
+  return concat("there is no such option or counter; the nearest is ", nearest);
 }
 
 class LineParser {

@@ -13,6 +13,24 @@ bool needs_plain_kernel(const CounterInfo& counter) {
   return counter.uses_hardware() && !counter.beside_sass;
 }
 
+/// Whether the first counter that leaves no choice of engine takes the hardware's. Without one it is the SASS
+/// engine, which all processes on a GPU can have.
+bool runs_on_hardware(const Config& config) {
+  for (const Entry& entry : config.counters) {
+    const CounterInfo counter = info_for(entry.text);
+    if (!counter.either && (counter.uses_sass() || needs_plain_kernel(counter))) return !counter.uses_sass();
+  }
+  return false;
+}
+
+CounterInfo on_one_engine(CounterInfo counter, bool hardware) {
+  if (!counter.either) return counter;
+  if (hardware)
+    return {.name = counter.name, .hardware = counter.hardware, .hardware_scale = counter.hardware_scale};
+  counter.hardware = {};
+  return counter;
+}
+
 /// Why `counter` cannot join those chosen before it, on any GPU.
 Refusal conflict(const CounterInfo& counter, const std::vector<CounterInfo>& chosen, std::size_t limit) {
   if (chosen.size() >= limit) {
@@ -52,22 +70,44 @@ Refusal add_sass_metrics(std::string_view list, Chip* chip, std::vector<std::str
   return std::nullopt;
 }
 
+/// Takes the first of the spellings that the chip accepts.
+Refusal add_hardware_metric(std::string_view spellings, Chip* chip, std::vector<std::string>& metrics,
+                            PlannedCounter& counter) {
+  Refusal first_refusal;
+  for (const std::string_view name : split(spellings, "|")) {
+    const std::string metric = concat(name, contains(name, ".") ? "" : ".sum");
+    std::vector<std::string> with_it = metrics;
+    const std::size_t position = position_of(metric, with_it);
+    const Refusal refusal = chip != nullptr ? chip->refuses_hardware(with_it) : std::nullopt;
+    if (!refusal) {
+      metrics = std::move(with_it);
+      counter.hardware.push_back(position);
+      counter.is_rate = !metric.ends_with(".sum");
+      return std::nullopt;
+    }
+    if (!first_refusal) first_refusal = refusal;
+  }
+  return first_refusal;
+}
+
 /// Adds the counter and its metrics to the plan, or leaves the plan as it is.
 Refusal add_counter(const CounterInfo& info, Chip* chip, CounterPlan& plan) {
-  PlannedCounter counter{.name = std::string(info.name), .launch = info.launch};
+  PlannedCounter counter{.name = std::string(info.name),
+                         .sass = {.if_none = info.sass_if_none},
+                         .launch = info.launch,
+                         .is_rate = !info.sass_per.empty(),
+                         .scale = info.uses_sass() ? info.sass_scale : info.hardware_scale};
   std::vector<std::string> sass = plan.sass_metrics;
   std::vector<std::string> hardware = plan.hardware_metrics;
   for (const auto& [list, positions] :
        {std::pair{info.sass_add, &counter.sass.add}, std::pair{info.sass_subtract, &counter.sass.subtract},
         std::pair{info.sass_at, &counter.sass.at}, std::pair{info.sass_with, &counter.sass.with},
-        std::pair{info.sass_unless, &counter.sass.unless}}) {
+        std::pair{info.sass_unless, &counter.sass.unless}, std::pair{info.sass_per, &counter.sass.per},
+        std::pair{info.sass_widths, &counter.sass.widths}}) {
     if (Refusal refusal = add_sass_metrics(list, chip, sass, *positions)) return refusal;
   }
-  if (info.uses_hardware()) {
-    const std::string metric = concat(info.hardware, contains(info.hardware, ".") ? "" : ".sum");
-    counter.hardware = position_of(metric, hardware);
-    counter.is_rate = !metric.ends_with(".sum");
-    if (Refusal refusal = chip != nullptr ? chip->refuses_hardware(hardware) : std::nullopt) return refusal;
+  for (const std::string_view spellings : split(info.hardware, " ")) {
+    if (Refusal refusal = add_hardware_metric(spellings, chip, hardware, counter)) return refusal;
   }
   plan.counters.push_back(std::move(counter));
   plan.sass_metrics = std::move(sass);
@@ -97,8 +137,9 @@ std::vector<std::string> CounterPlan::slowing_names() const {
 CounterPlan plan_counters(const Config& config, Chip* chip) {
   CounterPlan plan;
   std::vector<CounterInfo> chosen;
+  const bool hardware = runs_on_hardware(config);
   for (const Entry& entry : config.counters) {
-    const CounterInfo info = info_for(entry.text);
+    const CounterInfo info = on_one_engine(info_for(entry.text), hardware);
     const bool came_as_fallback = is_among(entry.text, plan.names());
     if (Refusal refusal = conflict(info, chosen, config.counter_limit)) {
       if (!came_as_fallback) plan.rejections.push_back({entry, Rejection::Cause::conflict, *refusal});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,18 +26,24 @@ struct SassFormula {
   std::vector<std::size_t> at;
   std::vector<std::size_t> with;
   std::vector<std::size_t> unless;
+  std::vector<std::size_t> per;
+  std::vector<std::size_t> widths;
+  double if_none = 0;
 };
 
 struct PlannedCounter {
   std::string name;
   SassFormula sass;
-  std::optional<std::size_t> hardware;  ///< A position in `CounterPlan::hardware_metrics`.
+  std::vector<std::size_t> hardware;  ///< Positions in `CounterPlan::hardware_metrics`.
   LaunchQuantity launch = LaunchQuantity::none;
   bool is_rate = false;
+  double scale = 1;  ///< Of a rate.
 
   bool instruments() const { return !sass.add.empty(); }
+  /// A rate is no sum over instructions.
+  bool has_source_lines() const { return instruments() && !is_rate; }
   /// Hardware counters do too, by some microseconds.
-  bool slows() const { return instruments() || hardware; }
+  bool slows() const { return instruments() || !hardware.empty(); }
 };
 
 /// The counter columns of one log, and the metrics to collect for them.
@@ -52,7 +59,7 @@ struct CounterPlan {
   bool instruments() const { return !sass_metrics.empty(); }
   bool uses_hardware() const { return !hardware_metrics.empty(); }
   bool measures() const { return instruments() || uses_hardware(); }
-  bool has_source_lines() const { return instruments(); }
+  bool has_source_lines() const { return std::ranges::any_of(counters, &PlannedCounter::has_source_lines); }
   /// A copy that runs beside the kernel shows in hardware counters, except in those that may share a run with
   /// SASS.
   bool is_disturbed_by_copies() const { return !instruments(); }

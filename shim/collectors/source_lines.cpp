@@ -33,7 +33,7 @@ std::optional<std::string> SourceLines::contents(const Context& context, const C
   if (!plan.has_source_lines()) return std::nullopt;
   std::string text(source_lines_table.columns);
   for (const PlannedCounter& counter : plan.counters) {
-    if (counter.instruments()) text += "," + counter.name;
+    if (counter.has_source_lines()) text += "," + counter.name;
   }
   text += '\n';
   for (const auto& [key, totals] : contexts_[&context].by_place) {
@@ -41,7 +41,7 @@ std::optional<std::string> SourceLines::contents(const Context& context, const C
     text += concat(key.first, ",", escape_cell(file), ",", line > 0 ? concat(line) : "", ",",
                    escape_cell(function), ",", function.empty() ? "" : hex(address));
     for (std::size_t c = 0; c < totals.size(); ++c) {
-      if (plan.counters[c].instruments()) text += concat(",", totals[c]);
+      if (plan.counters[c].has_source_lines()) text += concat(",", totals[c]);
     }
     text += '\n';
   }

@@ -10,16 +10,40 @@ namespace {
 
 constexpr std::uint64_t warp_size = 32;
 
-std::uint64_t value_at(const SassFormula& formula, const std::vector<std::uint64_t>& metrics) {
+/// What one instruction adds to a counter, and to what the counter is divided by.
+struct Part {
+  std::uint64_t value = 0;
+  std::uint64_t divisor = 0;
+};
+
+Part part_at(const SassFormula& formula, const std::vector<std::uint64_t>& metrics) {
   const auto sum = [&metrics](const std::vector<std::size_t>& positions) {
     std::uint64_t total = 0;
     for (const std::size_t position : positions) total += metrics[position];
     return total;
   };
-  if (!formula.at.empty() && sum(formula.at) == 0) return 0;
-  if (!formula.with.empty() && sum(formula.with) == 0) return 0;
-  const std::uint64_t added = sum(formula.add);
-  return added - std::min(added, sum(formula.subtract));
+  if (!formula.at.empty() && sum(formula.at) == 0) return {};
+  if (!formula.with.empty() && sum(formula.with) == 0) return {};
+  std::uint64_t added = sum(formula.add);
+  if (!formula.widths.empty()) {
+    const auto width =
+        std::ranges::find_if(formula.widths, [&](std::size_t position) { return metrics[position] > 0; });
+    if (width == formula.widths.end()) return {};
+    added <<= width - formula.widths.begin();
+  }
+  return {added - std::min(added, sum(formula.subtract)), sum(formula.per)};
+}
+
+void divide_rates(const CounterPlan& plan, const std::vector<std::uint64_t>& divisors,
+                  std::vector<CounterValue>& values) {
+  for (std::size_t c = 0; c < plan.counters.size(); ++c) {
+    const PlannedCounter& counter = plan.counters[c];
+    const auto* total = std::get_if<std::uint64_t>(&values[c]);
+    if (total == nullptr || counter.sass.per.empty()) continue;
+    values[c] = divisors[c] == 0
+                    ? counter.sass.if_none
+                    : counter.scale * static_cast<double>(*total) / static_cast<double>(divisors[c]);
+  }
 }
 
 bool comes_first(const SassSample& a, const SassSample& b) {
@@ -29,9 +53,11 @@ bool comes_first(const SassSample& a, const SassSample& b) {
   return a.instruction.offset < b.instruction.offset;
 }
 
-CounterValue hardware_value(const PlannedCounter& counter, double reading) {
+CounterValue hardware_value(const PlannedCounter& counter, const std::vector<double>& readings) {
+  double reading = 0;
+  for (const std::size_t position : counter.hardware) reading += readings.at(position);
   if (!std::isfinite(reading)) return {};
-  if (counter.is_rate) return reading;
+  if (counter.is_rate) return reading * counter.scale;
   if (reading < 0 || reading >= 0x1p63) return {};
   return static_cast<std::uint64_t>(std::llround(reading));
 }
@@ -44,8 +70,8 @@ Measurement evaluate(const CounterPlan& plan, std::vector<SassSample>& samples,
   result.values.resize(plan.counters.size());
   for (std::size_t c = 0; c < plan.counters.size(); ++c) {
     const PlannedCounter& counter = plan.counters[c];
-    if (counter.hardware) {
-      result.values[c] = hardware_value(counter, hardware.at(*counter.hardware));
+    if (!counter.hardware.empty()) {
+      result.values[c] = hardware_value(counter, hardware);
       const auto* count = std::get_if<std::uint64_t>(&result.values[c]);
       if (with_shares && counter.instruments() && count != nullptr && *count > 0)
         result.shares.push_back({{}, c, *count});
@@ -66,6 +92,7 @@ Measurement evaluate(const CounterPlan& plan, std::vector<SassSample>& samples,
 
   std::sort(samples.begin(), samples.end(), comes_first);
   std::vector<std::uint64_t> metrics;
+  std::vector<std::uint64_t> divisors(plan.counters.size());
   for (auto sample = samples.begin(); sample != samples.end();) {
     const Instruction instruction = sample->instruction;
     metrics.assign(plan.sass_metrics.size(), 0);
@@ -74,12 +101,15 @@ Measurement evaluate(const CounterPlan& plan, std::vector<SassSample>& samples,
     }
     for (std::size_t c = 0; c < plan.counters.size(); ++c) {
       auto* total = std::get_if<std::uint64_t>(&result.values[c]);
-      const std::uint64_t value = value_at(plan.counters[c].sass, metrics);
+      const auto [value, divisor] = part_at(plan.counters[c].sass, metrics);
+      divisors[c] += divisor;
       if (total == nullptr || value == 0) continue;
       *total += value;
-      if (with_shares) result.shares.push_back({instruction, c, value});
+      if (with_shares && plan.counters[c].has_source_lines())
+        result.shares.push_back({instruction, c, value});
     }
   }
+  divide_rates(plan, divisors, result.values);
   return result;
 }
 

@@ -40,6 +40,18 @@ std::string refusal_of(std::string_view line, const std::string& chip) {
   return refuse_hardware_metrics(cupti(), chip, plan.hardware_metrics).value_or("");
 }
 
+class HostChip : public Chip {
+ public:
+  explicit HostChip(std::string name) : name_(std::move(name)) {}
+  std::optional<std::string> refuses_sass(const std::string& /*metric*/) override { return std::nullopt; }
+  std::optional<std::string> refuses_hardware(const Names& metrics) override {
+    return refuse_hardware_metrics(cupti(), name_, metrics);
+  }
+
+ private:
+  std::string name_;
+};
+
 /// The same answer, without the search for a nearest name.
 bool can_count(std::string_view line, const std::string& chip) {
   const Names metrics = plan_counters(config_of(line)).hardware_metrics;
@@ -48,8 +60,18 @@ bool can_count(std::string_view line, const std::string& chip) {
 
 TEST_CASE("every hardware recipe takes one pass on every chip" * doctest::skip(no_cupti)) {
   for (const std::string& chip : chips()) {
-    for (const CounterInfo& counter : counter_catalog())
-      CHECK(refusal_of(counter.name, chip) == std::string());
+    for (const CounterInfo& counter : counter_catalog()) {
+      // Tegras, whose names end in B or C, have no memory of their own, and Volta needs two passes for L1's
+      // rates.
+      const bool is_tegra = is_letter(chip.back());
+      if ((is_tegra && counter.name.starts_with("dram_")) ||
+          (chip == "GV100" && counter.name.ends_with("_throughput")))
+        continue;
+      HostChip asked(chip);
+      const CounterPlan plan =
+          plan_counters(config_of(concat(counter.name, counter.either ? " active_cycles" : "")), &asked);
+      CHECK_MESSAGE(is_among(counter.name, plan.names()), concat(chip, " ", counter.name));
+    }
   }
   CHECK_CONTAINS(refusal_of("sm__no_such_thing.sum", "GH100"), "has no metric");
 }

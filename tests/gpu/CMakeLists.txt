@@ -17,7 +17,7 @@ function(add_scenarios target debug_option)
 endfunction()
 
 add_scenarios(gpu_scenarios -lineinfo
-  programs/contexts.cu programs/counted.cu programs/graphs.cu programs/hazards.cu programs/memory.cu programs/tma.cu programs/traced.cu)
+  programs/contexts.cu programs/counted.cu programs/graphs.cu programs/hazards.cu programs/mixed.cu programs/memory.cu programs/tma.cu programs/traced.cu)
 
 set(linked linked/callers.cu linked/functions.cu linked/inlined.cu linked/templates.cu)
 add_scenarios(gpu_linked -lineinfo ${linked})
@@ -46,6 +46,7 @@ cuprofile_add_tests(gpu LIBRARIES cuprofile_common yaml-cpp::yaml-cpp SOURCES
   main_job_test.cpp
   memory_test.cpp
   nsight_compute.cpp
+  nvprof_metrics_test.cpp
   probes.cpp
   rows_test.cpp
   source_lines_test.cpp

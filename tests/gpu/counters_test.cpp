@@ -90,7 +90,8 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   TEST_CASE("every SASS counter exists") {
     std::string options = "counterlimit 100";
     for (const CounterInfo& counter : counter_catalog()) {
-      if (!counter.uses_hardware() || counter.beside_sass) options += concat(";", counter.name);
+      if (!counter.uses_hardware() || counter.beside_sass || counter.either)
+        options += concat(";", counter.name);
     }
     check_table(options);
   }

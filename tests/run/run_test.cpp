@@ -23,7 +23,7 @@ std::vector<std::pair<Words, std::string>> ways_in() {
        "branch,divergent_branch;instructions"},
       {{"--events=branch"}, "branch"},
       {{"--metrics", "gld_efficiency,dram__bytes_read.sum"},
-       "gld_coherent,gld_incoherent,dram__bytes_read.sum"},
+       "gld_coherent,gld_incoherent,gld_efficiency,dram__bytes_read.sum"},
       {{"--columns", "gridsize3d,regperthread"}, "gridsize3d,regperthread"},
       {{"--csv"}, "profilelogformat CSV"},
       {{"--profile-from-start", "off"}, "enableonstart 0"},
@@ -125,12 +125,10 @@ TEST_CASE("bad usage is named, and nothing runs") {
            {{"--ranks", "3-1"}, "0,4-7"},
            {{"--kernels", "("}, "regular expression"},
            {{"--kernels", "a;strict"}, "semicolon"},
-           {{"--kernels", "::relax:2"}, "--sample N"},
-           {{"--events", "all"}, "replayed"},
            {{"--profile-from-start", "maybe"}, "on or off"},
            {{"--config", "coalesing"}, "The ready ones are coalescing, "},
            {{"--config", "/"}, "Is a directory"},
-           {{"--analysis-metrics"}, "--analysis-metrics"}}) {
+           {{"--analyse"}, "--analyse"}}) {
     const Outcome outcome = run(Words{command(), "run"} + options + Words{"echo", "ran"});
     CHECK(outcome.status == 2);
     CHECK(outcome.out.empty());

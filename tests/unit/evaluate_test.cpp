@@ -52,6 +52,27 @@ Reading shared(const std::string& operation, std::uint64_t passes_per_warp) {
           {"l1tex_pipe_lsu_wavefronts_mem_shared_ideal", warps}};
 }
 
+TEST_CASE("a rate divides the launch's totals, and has a value where there is nothing to divide by") {
+  const auto load = [](const std::string& width, std::uint64_t sectors) {
+    Reading reading = global("global_ld", sectors, 0);
+    reading.insert(
+        {{"inst_executed_op_memory_" + width, warps}, {"thread_inst_executed_pred_on", 32 * warps}});
+    return reading;
+  };
+  const std::string rates = "gld_efficiency gld_transactions_per_request branch_efficiency";
+  CHECK(values_of(rates, {load("32b", 32)}) == "12.500000,32.000000,100.000000");
+  CHECK(values_of(rates, {load("128b", 16), load("8b", 4), global("global_st", 32, 4)}) ==
+        "85.000000,10.000000,100.000000");
+  CHECK(values_of(rates, {{{"inst_executed_op_branch", 4}, {"branch_targets_threads_divergent", 1}}}) ==
+        "0.000000,0.000000,75.000000");
+}
+
+TEST_CASE("hardware metrics are added up or scaled, and a counter with two recipes takes the run's engine") {
+  CHECK(values_of("flop_count_sp", {}, {1, 10, 100}) == "211");
+  CHECK(values_of("gld_transactions achieved_occupancy", {}, {7, 62.5}) == "7,0.625000");
+  CHECK(values_of("gld_transactions", {global("global_ld", 4, 4)}) == "32768");
+}
+
 TEST_CASE("sectors go to loads or to stores by their instruction, and atomics are neither") {
   const std::string four = "gld_coherent gld_incoherent gst_coherent gst_incoherent";
   CHECK(values_of(four, {global("global_ld", 4, 4), global("global_st", 4, 4)}) == "32768,0,32768,0");

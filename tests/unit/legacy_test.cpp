@@ -183,13 +183,30 @@ TEST_CASE("every old config gives its counters" * doctest::skip(no_legacy_files)
   CHECK_FALSE(legacy_config("23").enable_on_start);
 }
 
+/// Metrics and events of nvprof that have no counter, with one for each of their patterns in the counter map.
+constexpr std::string_view nvprof_names_without_counter =
+    "alu_fu_utilization atomic_transactions cf_executed cf_fu_utilization double_precision_fu_utilization "
+    "dram_utilization flop_count_sp_special flop_dp_efficiency flop_hp_efficiency flop_sp_efficiency "
+    "flops_dp_add flops_sp_add gld_requested_throughput global_hit_rate gst_requested_throughput "
+    "half_precision_fu_utilization inst_replay_overhead l1_cache_global_hit_rate l1_cache_local_hit_rate "
+    "l1_shared_utilization l2_atomic_throughput l2_l1_read_throughput l2_tex_hit_rate l2_utilization "
+    "ldst_executed ldst_fu_utilization ldst_issued local_hit_rate local_load_transactions_per_request "
+    "shared_ld_bank_conflict shared_st_bank_conflict single_precision_fu_utilization special_fu_utilization "
+    "stall_constant_memory_dependency stall_data_request stall_exec_dependency stall_inst_fetch "
+    "stall_memory_dependency stall_memory_throttle stall_not_selected stall_other stall_pipe_busy "
+    "stall_sleeping stall_sync stall_texture sysmem_read_throughput tensor_precision_fu_utilization "
+    "tex_cache_hit_rate tex_cache_throughput tex_fu_utilization tex_utilization";
+
 TEST_CASE("every old counter works, or gets its reason and a nearest name that works" *
           doctest::skip(no_legacy_files)) {
   const Names lines = lines_of(read_file(shared_dir() / "legacy" / "counters.tsv"));
   REQUIRE(lines.size() > 1);
+  Names names;
+  for (const std::string& line : std::span(lines).subspan(1))
+    names.push_back(line.substr(0, line.find('\t')));
+  for (const std::string_view name : split(nvprof_names_without_counter, " ")) names.emplace_back(name);
   std::map<const RetiredCounter*, int> uses;
-  for (const std::string& line : std::span(lines).subspan(1)) {
-    const std::string name = line.substr(0, line.find('\t'));
+  for (const std::string& name : names) {
     CAPTURE(name);
     const Config config = config_of(name);
     if (plan_counters(config).names() == Names{name}) continue;
