@@ -27,6 +27,7 @@ class Allocations : public Collector, private ActivityConsumer {
   };
 
   std::span<const CUpti_ActivityKind> kinds() const override;
+  bool outlasts_windows() const override { return true; }
   bool is_complete(const CUpti_Activity& activity) const override;
   void consume(const CUpti_Activity& activity) override;
 
