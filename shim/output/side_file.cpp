@@ -16,7 +16,9 @@ void SideFile::open_beside(const std::string& log, const Run& run) {
     file = open_file(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   }
   if (file) {
-    sink_ = std::make_unique<FileSink>(path, std::move(file), run.settings.config.max_log_size, run.messages);
+    // The windows are few, and a log's sums cannot be scaled to a busy share without them.
+    const auto limit = suffix_ == windows_table.suffix ? std::nullopt : run.settings.config.max_log_size;
+    sink_ = std::make_unique<FileSink>(path, std::move(file), limit, run.messages);
   } else {
     const std::string reason = log.empty()
                                    ? concat("the log is no file, so no ", suffix_, " can lie beside it")

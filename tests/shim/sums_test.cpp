@@ -85,6 +85,12 @@ TEST_CASE("on a disk that is really full, the sums are written again and again" 
   CHECK(sums_of(job).sum("calls") == 26'000);
 }
 
+TEST_CASE("with sums alone, the windows of tracesample are still recorded") {
+  Job job("tracesample 5;maxlogsize 0");
+  CHECK(job.run("launch k n=20") == Strings{});
+  CHECK(read_table(job.path("app.csv.windows.csv")).size() == 1);
+}
+
 TEST_CASE("a killed job leaves whole sums") {
   Job job("maxlogsize 1K");
   CHECK(job.attempt("launch k n=500; sync; await app.csv.sums.csv; kill 9").status != 0);
