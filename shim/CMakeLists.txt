@@ -9,6 +9,7 @@ cuprofile_add_part(session
   collectors/nvtx.cpp
   collectors/source_lines.cpp
   collectors/windows.cpp
+  counting/context_lifetime.cpp
   counting/counter_session.cpp
   counting/counting_mode.cpp
   counting/counting_policy.cpp

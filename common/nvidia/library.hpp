@@ -58,6 +58,7 @@ struct Cupti {
   // SASS metrics, and their source lines.
   CUPROFILE_BIND(sass_metric_properties, cuptiSassMetricsGetProperties);
   CUPROFILE_BIND(sass_set_config, cuptiSassMetricsSetConfig);
+  CUPROFILE_BIND(sass_unset_config, cuptiSassMetricsUnsetConfig);
   CUPROFILE_BIND(sass_enable, cuptiSassMetricsEnable);
   CUPROFILE_BIND(sass_disable, cuptiSassMetricsDisable);
   CUPROFILE_BIND(sass_data_properties, cuptiSassMetricsGetDataProperties);

@@ -37,6 +37,7 @@ CUPROFILE_ENDS_AT(CUpti_Device_GetChipName_Params, pChipName);
 
 CUPROFILE_ENDS_AT(CUpti_SassMetrics_GetProperties_Params, metric);
 CUPROFILE_ENDS_AT(CUpti_SassMetricsSetConfig_Params, deviceIndex);
+CUPROFILE_ENDS_AT(CUpti_SassMetricsUnsetConfig_Params, deviceIndex);
 CUPROFILE_ENDS_AT(CUpti_SassMetricsEnable_Params, enableLazyPatching);
 CUPROFILE_ENDS_AT(CUpti_SassMetricsDisable_Params, numOfDroppedRecords);
 CUPROFILE_ENDS_AT(CUpti_SassMetricsGetDataProperties_Params, numOfInstances);

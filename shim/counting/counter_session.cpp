@@ -109,6 +109,8 @@ void CounterSession::rest() {
   if (sass_) sass_->rest();
 }
 
+void CounterSession::unset_sass_metrics() { sass_->unset(); }
+
 void CounterSession::before_launch() {
   if (sass_) SassEngine::check_memory();
   if (hardware_) hardware_->start();

@@ -36,6 +36,7 @@ class CounterSession {
   bool is_instrumenting() const;
   /// After `switch_off`: lets CUPTI's profiler go, unless the hardware counters need it.
   void rest();
+  void unset_sass_metrics();
 
   void before_launch();
   void after_launch();

@@ -3,6 +3,7 @@
 #include <utility>
 #include "common/support/text.hpp"
 #include "shim/cupti/current_context.hpp"
+#include "shim/cupti/profiler_lease.hpp"
 
 namespace cuprofile {
 namespace {
@@ -72,6 +73,17 @@ void CountingMode::release_hardware() {
   });
 }
 
+void CountingMode::unset_sass_metrics(ContextCounters& counters) {
+  // The profiler stays initialized from before the one to after the other.
+  std::optional<ProfilerLease> lease;
+  try_thrice([&] { lease.emplace(cupti_); });
+  switch_off();
+  try_thrice([&] {
+    const CurrentContext current(counters.context.handle);
+    counters.session->unset_sass_metrics();
+  });
+}
+
 std::optional<std::string> CountingMode::offer_hardware() {
   // Once SASS metrics have been on in a context, a range profiler that is enabled there afresh fails, and
   // crashes at exit.
@@ -84,10 +96,7 @@ std::optional<std::string> CountingMode::offer_hardware() {
 bool CountingMode::context_ending(ContextCounters& counters) {
   const bool was_instrumenting = counters.session && counters.session->is_instrumenting();
   if (counting_ == &counters) {
-    try_thrice([&] {
-      counters.session->switch_off();
-      tracer_.record_concurrently(counters.context.handle);
-    });
+    try_thrice([&] { counters.session->switch_off(); });
     stop_counting();
   }
   // Left alone, the range profiler would outlive its context, and no other could have the counters. The

@@ -12,8 +12,8 @@ namespace cuprofile {
 /// made under the GPU's mutex and `FlushLock::keep_out`.
 class CountingMode {
  public:
-  CountingMode(Tracer& tracer, FlushLock& flush_lock, Messages& messages)
-      : tracer_(tracer), flush_lock_(flush_lock), messages_(messages) {}
+  CountingMode(const Cupti& cupti, Tracer& tracer, FlushLock& flush_lock, Messages& messages)
+      : cupti_(cupti), tracer_(tracer), flush_lock_(flush_lock), messages_(messages) {}
 
   bool is_tracing() const { return counting_ == nullptr; }
   bool holds_hardware() const { return hardware_owner_ != nullptr; }
@@ -37,6 +37,9 @@ class CountingMode {
   /// For good. It switches to tracing first.
   void release_hardware();
 
+  /// For good, and for all of the GPU's contexts. It switches to tracing first.
+  void unset_sass_metrics(ContextCounters& counters);
+
   /// From inside the call that destroys the context. False if CUPTI is left with its instrumented code.
   bool context_ending(ContextCounters& counters);
 
@@ -44,6 +47,7 @@ class CountingMode {
   void switch_off();
   void stop_counting();
 
+  const Cupti& cupti_;
   Tracer& tracer_;
   FlushLock& flush_lock_;
   Messages& messages_;

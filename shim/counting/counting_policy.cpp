@@ -78,9 +78,8 @@ std::optional<Uncounted> CountingPolicy::obstacle(const LaunchSite& site, const 
   if (patches_are_stale_ && situation.instruments) {
     if (is_first_time(staleness_said_)) {
       messages_.say(
-          "counting ends here and timings go on: a context that had counted kernels was destroyed while it "
-          "was "
-          "busy, and after that CUPTI's instrumentation would crash the job");
+          "counting ends here and timings go on: a context that had counted kernels was ended while it was "
+          "busy or not current, and after that CUPTI's instrumentation would crash the job");
     }
     return Uncounted::error;
   }

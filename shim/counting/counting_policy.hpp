@@ -65,6 +65,7 @@ class CountingPolicy {
   void patches_went_stale() { patches_are_stale_ = true; }
   /// At exit.
   void close() { closed_ = true; }
+  bool is_closed() const { return closed_; }
   bool allows_instrumenting() const { return !closed_ && !patches_are_stale_ && !is_capturing(); }
 
   LaunchSampler& sampler() { return sampler_; }

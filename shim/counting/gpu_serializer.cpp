@@ -9,44 +9,11 @@
 namespace cuprofile {
 namespace {
 
-/// Enough to learn that the GPU is idle.
-constexpr Duration glance = 500us;
-/// For a counted kernel, inside its launch: it may be waiting for what the host does next. For the first part
-/// of that, other GPUs stay excluded too, which saves a short kernel a second exclusion.
-constexpr Duration wait_in_launch = 10ms;
-constexpr Duration wait_while_excluding = 100us;
-
-constexpr ActiveCalls::Kinds work =
-    ActiveCalls::launches | ActiveCalls::device_copies | ActiveCalls::host_copies;
-constexpr ActiveCalls::Kinds disturb_a_launch = work | ActiveCalls::code_loads;
-/// Not a copy to or from the host, which may wait for the very launch that waits for these counts.
-constexpr ActiveCalls::Kinds disturb_a_read = disturb_a_launch & ~ActiveCalls::host_copies;
-
 std::uint32_t microseconds(Duration time) {
   return static_cast<std::uint32_t>(std::min<Duration>(time, 1h) / 1us);
 }
 
 }  // namespace
-
-CounterPlan GpuSerializer::prepare(ContextCounters& counters) {
-  const FairMutex::Lock lock = mutex_.lock();
-  const Time began = Clock::now();
-  set_diverted(true);
-  finish_launch(mode_.holds_hardware() ? Timeout() : Duration{});
-  const Exclusion exclusion = exclude();
-  const bool may_reserve = !shared_.policy.is_capturing();
-  auto session = std::make_unique<CounterSession>(shared_.cupti, shared_.config, counters.context.handle,
-                                                  index_, may_reserve, mode_.offer_hardware());
-  CounterPlan plan = session->plan();
-  if (plan.measures()) {
-    counters.session = std::move(session);
-    counters.instruments = plan.instruments();
-    counters.can_count = true;
-    if (plan.uses_hardware() && may_reserve) mode_.set_hardware_owner(counters);
-  }
-  shared_.policy.sampler().charge(nullptr, time_not_charged(began));
-  return plan;
-}
 
 LaunchGuard GpuSerializer::count(Call& call, FunctionHandle function, ContextCounters& counters,
                                  LaunchSite& site) {
@@ -201,52 +168,6 @@ FairMutex::Lock GpuSerializer::let_copy_pass(Call& call) {
   if (mode_.is_tracing()) set_diverted(false);
   if (launch_.counters == nullptr) charge(call, arrived);
   return lock;
-}
-
-// CUPTI forgets a context's instrumented code only if the context ends while SASS metrics are on. Otherwise
-// it hands that code to the next context, whose first counted kernel faults.
-LaunchGuard GpuSerializer::prepare_end(Call& call, ContextCounters& counters) {
-  // A release seldom ends the context, and then it must not wait for the context's work.
-  const bool is_certain = call.kind == CallKind::end_context;
-  FairMutex::Lock lock = is_certain ? mutex_.lock() : lock_unless_stuck();
-  if (!lock) return {};
-  LaunchGuard guard{this, std::move(lock)};
-  set_diverted(true);
-  if (!finish_launch(is_certain ? Timeout() : time_limits().drain)) return guard;
-  const Time began = Clock::now();
-  if (is_certain && mode_.is_hardware_owner(counters)) {
-    const Exclusion exclusion = exclude();
-    mode_.release_hardware();
-  }
-  if (counters.can_count && counters.instruments && counters.switches > 0 && !counters.is_counting &&
-      shared_.policy.allows_instrumenting()) {
-    try {
-      const CurrentContext current(counters.context.handle);
-      if (!drain(call, counters, is_certain && !counters.may_block_on_peer ? time_limits().drain : glance)) {
-        const Exclusion exclusion = exclude();
-        mode_.count(counters, nullptr);
-      }
-    } catch (const GpuError& error) {
-      give_up(counters, error);
-    }
-  }
-  // A context's end waits for its work in any case.
-  charge(call, began);
-  if (is_certain) shared_.policy.sampler().refund(call.drain_us * 1us);
-  return guard;
-}
-
-void GpuSerializer::context_ending(ContextCounters& counters, const LaunchGuard& guard) {
-  counters.can_count = false;
-  // The driver holds locks here that the holder of the mutex may want.
-  const FairMutex::Lock lock = guard.gpu == this ? nullptr : mutex_.lock(time_limits().drain);
-  if (guard.gpu != this && !lock) return shared_.policy.patches_went_stale();
-  const FairMutex::Lock no_flush =
-      guard.exclusion ? nullptr : shared_.flush_lock.keep_out(time_limits().barred_call);
-  if (launch_.counters == &counters) end_launch(Counts::State::failed);
-  if (!mode_.context_ending(counters)) shared_.policy.patches_went_stale();
-  if (counters.session) counters.session->abandon_hardware();
-  counters.session.reset();
 }
 
 void GpuSerializer::poll() {

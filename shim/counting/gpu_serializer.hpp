@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 #include "shim/counting/counting_mode.hpp"
 #include "shim/counting/drain_refunds.hpp"
 #include "shim/counting/launch_guard.hpp"
@@ -38,7 +39,9 @@ class GpuSerializer {
   };
 
   GpuSerializer(Shared& shared, unsigned index)
-      : shared_(shared), index_(index), mode_(shared.tracer, shared.flush_lock, shared.messages) {}
+      : shared_(shared),
+        index_(index),
+        mode_(shared.cupti, shared.tracer, shared.flush_lock, shared.messages) {}
 
   unsigned index() const { return index_; }
   bool is_diverted() const { return diverted_; }
@@ -59,9 +62,11 @@ class GpuSerializer {
   FairMutex::Lock let_copy_pass(Call& call);
 
   /// For a call that may end this context.
-  LaunchGuard prepare_end(Call& call, ContextCounters& counters);
+  LaunchGuard prepare_end(Call& call, ContextCounters& counters, bool is_current);
   /// From inside that call. `guard` is that of the thread's call, whatever it is.
   void context_ending(ContextCounters& counters, const LaunchGuard& guard);
+  /// When that call returns, under its guard.
+  void end_returned();
 
   /// Reads a long kernel's counts if it has finished. It does not wait.
   void poll();
@@ -73,6 +78,19 @@ class GpuSerializer {
 
  private:
   using Timeout = std::optional<Duration>;
+
+  /// Enough to learn that the GPU is idle.
+  static constexpr Duration glance = 500us;
+  /// For a counted kernel, inside its launch: it may be waiting for what the host does next. For the first
+  /// part of that, other GPUs stay excluded too, which saves a short kernel a second exclusion.
+  static constexpr Duration wait_in_launch = 10ms;
+  static constexpr Duration wait_while_excluding = 100us;
+
+  static constexpr ActiveCalls::Kinds work =
+      ActiveCalls::launches | ActiveCalls::device_copies | ActiveCalls::host_copies;
+  static constexpr ActiveCalls::Kinds disturb_a_launch = work | ActiveCalls::code_loads;
+  /// Not a copy to or from the host, which may wait for the very launch that waits for these counts.
+  static constexpr ActiveCalls::Kinds disturb_a_read = disturb_a_launch & ~ActiveCalls::host_copies;
 
   struct Launch {
     ContextCounters* counters = nullptr;
@@ -89,6 +107,7 @@ class GpuSerializer {
   std::optional<Uncounted> drain(Call& call, ContextCounters& counters, Duration timeout);
   std::optional<Uncounted> begin(Call& call, FunctionHandle function, ContextCounters& counters,
                                  LaunchSite& site, LaunchGuard& guard);
+  void count_to_the_end(Call& call, ContextCounters& counters);
   void end_trial(Call& call, LaunchGuard& guard, bool succeeded);
   bool finish_launch(Timeout timeout);
   void read_counts();
@@ -112,6 +131,7 @@ class GpuSerializer {
   Launch launch_;
   const ContextCounters* drained_ = nullptr;  ///< This context is known to have no work.
   LaunchSite* last_counted_ = nullptr;
+  std::vector<std::unique_ptr<CounterSession>> ended_sessions_;
   Time charged_until_;
 };
 

@@ -37,7 +37,7 @@ CounterPlan LaunchSerializer::prepare(const Context& context, Cache& cache) {
   return place.gpu->prepare(*place.counters);
 }
 
-LaunchGuard LaunchSerializer::enter(Call& call, FunctionHandle function, Cache& cache) {
+LaunchGuard LaunchSerializer::enter(Call& call, const DriverCall& driver_call, Cache& cache) {
   const CallKind kind = call.kind;
   call.uncounted = Uncounted::error;
   if (kind == CallKind::end_capture) return {};
@@ -45,8 +45,9 @@ LaunchGuard LaunchSerializer::enter(Call& call, FunctionHandle function, Cache& 
   if (call.context == nullptr)
     return may_end_context(kind) ? LaunchGuard{} : pass_all_gpus(call, kind_in_flight(kind));
   Place& place = place_of(*call.context, cache);
-  if (kind == CallKind::kernel) return enter_launch(call, function, place);
-  if (may_end_context(kind)) return place.gpu->prepare_end(call, *place.counters);
+  if (kind == CallKind::kernel) return enter_launch(call, driver_call.function, place);
+  if (may_end_context(kind))
+    return place.gpu->prepare_end(call, *place.counters, driver_call.context_id == call.context->id);
 
   // A graph may have nodes on any GPU.
   const bool is_for_one_gpu = is_transfer(kind) || kind == CallKind::stream_wait;
@@ -94,6 +95,7 @@ LaunchGuard LaunchSerializer::pass_all_gpus(Call& call, ActiveCalls::Kinds kind)
 void LaunchSerializer::leave(Call& call, LaunchGuard& guard, CallResult result) {
   const bool succeeded = result == CallResult::succeeded;
   if (call.kind == CallKind::kernel && guard.gpu != nullptr) guard.gpu->leave(call, guard, succeeded);
+  if (may_end_context(call.kind) && guard.gpu != nullptr) guard.gpu->end_returned();
   if ((call.kind == CallKind::begin_capture && !succeeded) ||
       (call.kind == CallKind::end_capture && (succeeded || result == CallResult::capture_abandoned)))
     policy_.capture_ends();

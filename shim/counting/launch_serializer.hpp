@@ -33,7 +33,7 @@ class LaunchSerializer {
   CounterPlan prepare(const Context& context, Cache& cache);
 
   /// For a call that may end a context, `call.context` is that one.
-  LaunchGuard enter(Call& call, FunctionHandle function, Cache& cache);
+  LaunchGuard enter(Call& call, const DriverCall& driver_call, Cache& cache);
   /// Gives a counted launch its `Counts`, which may still be pending.
   void leave(Call& call, LaunchGuard& guard, CallResult result);
 

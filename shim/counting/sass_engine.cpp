@@ -90,6 +90,13 @@ void SassEngine::switch_off() {
   on_ = false;
 }
 
+void SassEngine::unset() {
+  if (!lease_) lease_.emplace(cupti_);
+  auto params = cupti_params<CUpti_SassMetricsUnsetConfig_Params>();
+  params.deviceIndex = device_;
+  cupti_.sass_unset_config(&params);
+}
+
 void SassEngine::collect(std::vector<SassSample>& samples) {
   auto size = cupti_params<CUpti_SassMetricsGetDataProperties_Params>();
   size.ctx = context_;

@@ -30,6 +30,8 @@ class SassEngine {
   bool is_on() const { return on_; }
   /// After `switch_off`, when it will not be switched on again at once.
   void rest() { lease_.reset(); }
+  /// After this, no engine on the GPU can be switched on.
+  void unset();
 
   /// Appends what has run since the last call, which must have finished.
   void collect(std::vector<SassSample>& samples);

@@ -175,7 +175,7 @@ void Session::call_begins(const DriverCall& driver_call) {
     if (settings_.config.nvtx) call.ranges = NvtxRanges::open_on_this_thread();
   }
   if (counting_ && kind != CallKind::profiler_start && kind != CallKind::profiler_stop)
-    thread.guard = counting_->enter(call, driver_call.function, thread.counting);
+    thread.guard = counting_->enter(call, driver_call, thread.counting);
   if (may_end_context(kind)) prepare_for_end_of_context(thread);
   thread.in_call = true;
   thread.captured = false;

@@ -35,6 +35,19 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
+  TEST_CASE("a context that another thread destroys harms neither the exit nor the next") {
+    for (const std::string& options : each_engine) {
+      INFO(options);
+      const GpuJob not_current(options);
+      not_current.run(scenario("destroyed_elsewhere", 1));
+      check_probe(not_current.log(), "before", {3});
+      CHECK(not_current.logs().at(1).where("method", "after").size() == 2);
+      const GpuJob current(options);
+      current.run(scenario("destroyed_elsewhere", 3));
+      check_probe(current.logs().at(1), "after", {5, 6});
+    }
+  }
+
   TEST_CASE("counting goes on after the primary context's last release") {
     for (const auto& [options, value] : {std::pair{"gld_coherent", "4"},
                                          {"gld_coherent;warp_serialize", "4"},

@@ -47,8 +47,10 @@ TEST_CASE("contexts on one GPU take turns with its hardware counters") {
   }
 }
 
-TEST_CASE("counting outlives a context that is destroyed while another is current") {
-  Job job("gld_coherent;countersample 2");
-  job.run("create; launch k n=2; create; launch k n=2; destroy 0; launch k n=2; create; launch k");
-  CHECK(counted_in(job) == Strings{"1", "2", "1"});
+TEST_CASE("a counted context that is destroyed while another is current ends counting, and harms nothing") {
+  Job job("gld_coherent");
+  CHECK(said_once(
+      job.run("create; create; launch k; use 0; launch k n=2; use 1; destroy 0; launch k; create; launch k"),
+      "counting ends"));
+  CHECK(counted_in(job) == Strings{"1", "2", "0"});
 }

@@ -114,7 +114,7 @@ TEST_CASE(
     "counting ends, and the job goes on, after a context has ended with its instrumented code left over") {
   Job job("gld_incoherent;skipkernels long");
   const Strings said = job.run("launch strided; launch long us=2500000; reset; launch strided");
-  CHECK(said_once(said, "a context that had counted kernels was destroyed while it was busy"));
+  CHECK(said_once(said, "a context that had counted kernels was ended while it was busy"));
   CHECK(job.log("app.ctx1.csv").column("gld_incoherent") == Strings{""});
   CHECK(job.log("app.ctx1.csv").notes.number("uncounted.error") == 1);
 }

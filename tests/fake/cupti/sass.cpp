@@ -33,6 +33,7 @@ struct Sass {
   std::map<std::uint32_t, std::vector<std::uint64_t>> configs;  ///< By device.
   std::map<std::pair<CUcontext, std::uint32_t>, Session> sessions;
   std::set<CUcontext> instrumented;
+  std::set<std::uint32_t> unset;  ///< Devices.
   bool patches_are_stale = false;
   std::vector<const char*> first_names;  ///< So that the leak checker passes over those that come before the
                                          ///< shim knows to free them.
@@ -86,6 +87,9 @@ bool was_instrumented(CUcontext context) {
 
 void end_sass_context(CUcontext context) {
   const std::lock_guard lock(sass().mutex);
+  if (sass().instrumented.contains(context) && context != current_context() &&
+      !sass().unset.contains(context->device))
+    die("an instrumented context ended while it was not current, which crashes CUPTI at exit");
   if (sass().instrumented.erase(context) > 0 && session_of(context) == nullptr)
     sass().patches_are_stale = true;
 }
@@ -157,11 +161,18 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params* params)
   if (!sass().initialized) return CUPTI_ERROR_NOT_INITIALIZED;
   const std::lock_guard lock(sass().mutex);
   const auto [config, is_new] = sass().configs.try_emplace(params->deviceIndex);
-  if (!is_new) return CUPTI_ERROR_INVALID_OPERATION;
+  if (!is_new || sass().unset.contains(params->deviceIndex)) return CUPTI_ERROR_INVALID_OPERATION;
   for (std::size_t i = 0; i < params->numOfMetricConfig; ++i) {
     config->second.push_back(params->pConfigs[i].metricId);
   }
   return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSassMetricsUnsetConfig(CUpti_SassMetricsUnsetConfig_Params* params) {
+  FAKE_ENTER();
+  const std::lock_guard lock(sass().mutex);
+  sass().unset.insert(params->deviceIndex);
+  return sass().configs.erase(params->deviceIndex) == 1 ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION;
 }
 
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params* params) {

@@ -1,5 +1,7 @@
 // Contexts that begin and end by the driver API, beside the runtime's or without it.
 
+#include <thread>
+
 #include "tests/gpu/programs/driver.cuh"
 #include "tests/gpu/programs/probe.cuh"
 
@@ -26,6 +28,24 @@ SCENARIO(idle_context) {
   launch_before(arrays);
   check(DRIVER(cuCtxDestroy)(new_context()));
   launch_after(arrays);
+}
+
+// One thread works in a context and another destroys it. With 1 in the number the primary context then works,
+// and with 2 the first is current at its end.
+SCENARIO(destroyed_elsewhere) {
+  check(DRIVER(cuInit)(0));
+  CUcontext context = new_context();
+  check(DRIVER(cuCtxPopCurrent)(&context));
+  std::thread([&] {
+    check(DRIVER(cuCtxSetCurrent)(context));
+    const ProbeArrays arrays;
+    launch_before(arrays);
+    synchronize();
+    check(DRIVER(cuCtxSetCurrent)(nullptr));
+  }).join();
+  if ((number & 2) != 0) check(DRIVER(cuCtxSetCurrent)(context));
+  check(DRIVER(cuCtxDestroy)(context));
+  if ((number & 1) != 0) launch_after(ProbeArrays());
 }
 
 // As a library does that has borrowed the primary context.
