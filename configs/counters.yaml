@@ -653,8 +653,8 @@ retired:
   - {names: "flops_dp_*", reason: "it has been renamed, like flop_count_dp_add", nearest: flop_count_dp}
   - {names: "stall_inst_fetch", reason: &stalls "stalls are now sorted into other reasons, as shares of all resident warps", nearest: smsp__warp_issue_stalled_no_instruction_per_warp_active.pct}
   - {names: "stall_exec_dependency", reason: *stalls, nearest: smsp__warp_issue_stalled_wait_per_warp_active.pct}
-  - {names: "stall_memory_dependency", reason: *stalls, nearest: smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct}
-  - {names: "stall_data_request", reason: *stalls, nearest: smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct}
+  - {names: "stall_memory_dependency", reason: *stalls, nearest: [smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct, smsp__warps_issue_stalled_long_scoreboard.sum]}
+  - {names: "stall_data_request", reason: *stalls, nearest: [smsp__warp_issue_stalled_long_scoreboard_per_warp_active.pct, smsp__warps_issue_stalled_long_scoreboard.sum]}
   - {names: "stall_texture", reason: *stalls, nearest: smsp__warp_issue_stalled_tex_throttle_per_warp_active.pct}
   - {names: "stall_sync", reason: *stalls, nearest: smsp__warp_issue_stalled_barrier_per_warp_active.pct}
   - {names: "stall_constant_memory_dependency", reason: *stalls, nearest: [smsp__warp_issue_stalled_imc_miss_per_warp_active.pct, smsp__warp_issue_stalled_short_scoreboard_per_warp_active.pct]}
@@ -668,14 +668,14 @@ retired:
   - {names: "*shared_utilization", reason: *level, nearest: l1tex__data_pipe_lsu_wavefronts_mem_shared.avg.pct_of_peak_sustained_elapsed}
   - {names: "single_precision_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_fma.avg.pct_of_peak_sustained_active}
   - {names: "double_precision_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_fp64.avg.pct_of_peak_sustained_active}
-  - {names: "half_precision_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_fp16.avg.pct_of_peak_sustained_active}
+  - {names: "half_precision_fu_utilization", reason: *level, nearest: inst_fp_16}
   - {names: "special_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_xu.avg.pct_of_peak_sustained_active}
   - {names: "ldst_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_lsu.avg.pct_of_peak_sustained_active}
   - {names: "tex_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_tex.avg.pct_of_peak_sustained_active}
   - {names: "alu_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_alu.avg.pct_of_peak_sustained_active}
   - {names: "cf_fu_utilization", reason: *level, nearest: smsp__inst_executed_pipe_cbu.avg.pct_of_peak_sustained_active}
   - {names: "tensor_*_fu_utilization", reason: *level, nearest: sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_active}
-  - {names: "tex_utilization", reason: *level, nearest: l1tex__t_sectors_pipe_tex.avg.pct_of_peak_sustained_elapsed}
+  - {names: "tex_utilization", reason: *level, nearest: tex_cache_hit}
   - {names: "sysmem_*", reason: "it counted an old GPU's own path to the host's memory", nearest: [lts__t_sectors_aperture_sysmem.sum, syslts__t_sectors_aperture_sysmem.sum]}
   - {names: "*global_hit_rate", reason: "it is the share of the hits among the hits and the misses, which the report works out", nearest: l1_global_load_hit}
   - {names: "l1_cache_local_hit_rate", reason: "it is the share of the hits among the hits and the misses", nearest: l1_local_load_hit}

@@ -61,11 +61,11 @@ bool can_count(std::string_view line, const std::string& chip) {
 TEST_CASE("every hardware recipe takes one pass on every chip" * doctest::skip(no_cupti)) {
   for (const std::string& chip : chips()) {
     for (const CounterInfo& counter : counter_catalog()) {
-      // Tegras, whose names end in B or C, have no memory of their own, and Volta needs two passes for L1's
-      // rates.
+      // Tegras, whose names end in B or C, have no memory of their own, and Volta needs two passes for L1
+      // beside a clock.
       const bool is_tegra = is_letter(chip.back());
       if ((is_tegra && counter.name.starts_with("dram_")) ||
-          (chip == "GV100" && counter.name.ends_with("_throughput")))
+          (chip == "GV100" && (counter.either || counter.name.ends_with("_throughput"))))
         continue;
       HostChip asked(chip);
       const CounterPlan plan =
