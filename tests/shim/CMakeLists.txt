@@ -16,7 +16,6 @@ cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   format_test.cpp
   graph_test.cpp
   load_test.cpp
-  mpi_test.cpp
   names_test.cpp
   ownership_test.cpp
   selection_test.cpp
@@ -25,6 +24,8 @@ cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   switch_test.cpp
 )
 add_dependencies(shim_tests cuprofile)
+
+cuprofile_add_tests(shim_launched INTEGRATION LIBRARIES shim_test_support LABELS shim SOURCES mpi_test.cpp)
 
 # A program of its own, so that the build with ThreadSanitizer needs no other.
 cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads SOURCES
