@@ -13,6 +13,15 @@ add_custom_command(
   COMMAND ${compile_catalog} ${PROJECT_SOURCE_DIR}/configs/counters.yaml counter_tables.inc
   DEPENDS ${compile_catalog} ${PROJECT_SOURCE_DIR}/configs/counters.yaml)
 
+file(GLOB ready_configs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.cfg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ready_configs})
+foreach(config IN LISTS ready_configs)
+  cmake_path(GET config FILENAME name)
+  file(READ ${config} text)
+  string(APPEND ready_config_rows "{\"${name}\", R\"config(${text})config\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ready_configs.inc CONTENT "@ready_config_rows@" @ONLY)
+
 # cuprofile_add_part(NAME source...)
 #
 # A static library that can go into the shim, which exports none of it.
@@ -25,6 +34,7 @@ endfunction()
 cuprofile_add_part(common
   ${CMAKE_CURRENT_BINARY_DIR}/counter_tables.inc
   counters/catalog.cpp
+  counters/sampled_metrics.cpp
   format/columns.cpp
   format/escape.cpp
   format/notes.cpp
@@ -37,6 +47,7 @@ cuprofile_add_part(common
   settings/counter_plan.cpp
   settings/launcher.cpp
   settings/log_name.cpp
+  settings/ready_configs.cpp
   settings/settings.cpp
   settings/values.cpp
   support/demangle.cpp
@@ -56,6 +67,7 @@ cuprofile_add_part(nvidia
   nvidia/host_metrics.cpp
   nvidia/library.cpp
   nvidia/library_search.cpp
+  nvidia/nvml.cpp
 )
 target_link_libraries(cuprofile_nvidia PUBLIC cuprofile_common ${CMAKE_DL_LIBS} PRIVATE cuprofile_cuda_headers)
 target_compile_definitions(cuprofile_nvidia PRIVATE CUPROFILE_BUILD_CUPTI_DIR="${cupti_directory}")

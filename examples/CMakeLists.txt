@@ -4,7 +4,7 @@ if(NOT CUPROFILE_HAVE_NVCC)
 endif()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
-set(examples bank_conflicts coalescing divergence idle_gap launch_bound local_memory pageable_copies)
+set(examples bank_conflicts bounds coalescing divergence idle_gap launch_bound local_memory pageable_copies)
 foreach(example IN LISTS examples)
   cuprofile_add_cuda_program(${example} ${example}.cu)
 endforeach()

@@ -24,6 +24,7 @@ ln -s "$source_dir/configs" configs
 
 unset "${!COMPUTE_PROFILE@}" CUPROFILE_OPTIONS
 export CUDA_INJECTION64_PATH=$prefix/lib/libcuprofile.so CUDA_PROFILE=1 CUDA_PROFILE_CSV=1
+export NVTX_INJECTION64_PATH=$CUDA_INJECTION64_PATH
 allow_small_machines
 
 # record FOLDER CONFIG OPTIONS COMMAND...
@@ -42,6 +43,8 @@ record halo coalescing sourcelines mpirun -np 4 examples/halo
 record halo_fixed coalescing sourcelines mpirun -np 4 examples/halo --fixed
 record halo_times timeline "" mpirun -np 4 examples/halo
 record halo_fixed_times timeline "" mpirun -np 4 examples/halo --fixed
+record bounds overview "" examples/bounds
+record bounds_stalls timeline stalls examples/bounds
 for pair in coalescing=coalescing divergence=divergence bank_conflicts=shared_memory local_memory=local_memory; do
   for variant in bad good; do
     record "${pair%=*}_$variant" "${pair#*=}" sourcelines "examples/${pair%=*}" "$variant"
@@ -49,13 +52,13 @@ for pair in coalescing=coalescing divergence=divergence bank_conflicts=shared_me
 done
 
 # nvcc stores a source file's absolute path, and has no option to shorten it.
-find "${folders[@]}" -name '*.lines.csv' -exec sed -i -E 's|,/[^,]*/(examples/[a-z_]+\.cuh?),|,\1,|' {} +
+find "${folders[@]}" \( -name '*.lines.csv' -o -name '*.stalls.csv' \) -exec sed -i -E 's|,/[^,]*/(examples/[a-z_]+\.cuh?),|,\1,|' {} +
 
 cat >README.md <<TEXT
 # Recorded logs
 
 The shim wrote these logs and notes on a real GPU; \`examples/record.sh\` records them again. One thing was changed
-afterwards: in the \`.lines.csv\` files, source paths are cut to start at \`examples/\`.
+afterwards: in the \`.lines.csv\` and \`.stalls.csv\` files, source paths are cut to start at \`examples/\`.
 
 | Recorded with | |
 |---|---|

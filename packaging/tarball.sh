@@ -12,7 +12,7 @@ build_dir=$(realpath -m "${1:-$source_dir/build-tarball}")
 toolchain=$(realpath -m "${2:-$build_dir/toolchain}")
 
 # The oldest headers that the shim builds with: it then runs with that CUPTI and all later ones.
-linked_in=(yaml-cpp-static cli11 fmt nlohmann_json zlib)
+linked_in=(yaml-cpp-static cli11 eigen fmt nlohmann_json zlib)
 conda_environment "$toolchain" gxx_linux-64=13 sysroot_linux-64=2.28 fmt=12.2 "${linked_in[@]}" \
   cuda-cupti-dev=12.6 cuda-cudart-dev=12.6 cuda-crt-dev_linux-64=12.6
 # NVTX's headers are the same for every CUPTI.

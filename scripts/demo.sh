@@ -14,13 +14,21 @@ show_logs() {
   heading "$2: the first rows of app.profile.rank0.csv"
   head -n 13 app.profile.rank0.csv
   heading "$2: cuprofile report, with each kernel's load efficiency"
-  "$build_dir/bin/cuprofile" report .
+  "$build_dir/bin/cuprofile" report app.profile.rank[0-9].csv
+}
+
+show_bounds() {
+  heading "$2: what bounds each kernel of a graph, from the config overview"
+  "$build_dir/bin/cuprofile" report "$1/bounds"
+  heading "$2: where their warps wait, from the config line stalls"
+  "$build_dir/bin/cuprofile" report "$1/bounds_stalls"
 }
 
 show_recorded() {
   heading "$1, so nothing was profiled here."
   echo "What follows was RECORDED on another machine: examples/recorded/README.md has the command and the hardware."
   show_logs "$source_dir/examples/recorded/halo" "Recorded"
+  show_bounds "$source_dir/examples/recorded" "Recorded"
 }
 
 profile_job() {
@@ -39,6 +47,10 @@ profile_job() {
     mpirun -np 4 "$build_dir/examples/halo"
   )
   show_logs "$logs" "This run"
+  heading "Sampling a graph, in $logs"
+  "$build_dir/bin/cuprofile" run -c overview -o bounds/ "$build_dir/examples/bounds"
+  "$build_dir/bin/cuprofile" run --stalls -o bounds_stalls/ "$build_dir/examples/bounds"
+  show_bounds "$logs" "This run"
 }
 
 has_gpu() {

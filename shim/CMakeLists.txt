@@ -4,10 +4,12 @@ cuprofile_add_part(session
   collectors/api_calls.cpp
   collectors/collectors.cpp
   collectors/counting_cost.cpp
+  collectors/gpu_metrics.cpp
   collectors/managed_memory.cpp
   collectors/mpi_calls.cpp
   collectors/nvtx.cpp
   collectors/source_lines.cpp
+  collectors/stalls.cpp
   collectors/windows.cpp
   counting/context_lifetime.cpp
   counting/counter_session.cpp
@@ -32,6 +34,8 @@ cuprofile_add_part(session
   cupti/flush_lock.cpp
   cupti/line_table.cpp
   cupti/nvtx_hooks.cpp
+  cupti/pc_sampler.cpp
+  cupti/pm_sampler.cpp
   cupti/profiler_lease.cpp
   cupti/record_parser.cpp
   cupti/source_map.cpp
@@ -49,6 +53,10 @@ cuprofile_add_part(session
   output/stream_sink.cpp
   output/whole_run_sums.cpp
   output/writer.cpp
+  sampling/gpu_claim.cpp
+  sampling/gpu_lines.cpp
+  sampling/gpu_monitor.cpp
+  sampling/sampling_thread.cpp
   session/announcements.cpp
   session/pipeline.cpp
   session/session.cpp

@@ -5,6 +5,7 @@
 #include "cli/analysis/metrics.hpp"
 #include "cli/analysis/timing_findings.hpp"
 #include "cli/output/units.hpp"
+#include "cli/sampling/sampled_findings.hpp"
 #include "common/format/escape.hpp"
 #include "common/support/demangle.hpp"
 #include "common/support/text.hpp"
@@ -285,6 +286,7 @@ std::vector<Finding> findings_of(const Profile& profile) {
         findings.push_back(std::move(*finding));
     }
   }
+  apply_samples(profile, findings);
   double kernels_ns = 0;
   for (const Activity& kernel : profile.activities) {
     if (kernel.kind == Kind::kernel && !kernel.slowed()) kernels_ns += kernel.total_ns();

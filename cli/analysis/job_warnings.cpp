@@ -61,6 +61,13 @@ std::vector<Problem> problems_in(const LogFile& log) {
         {"only the first window of tracesample has come, so all later work is missing from the totals"});
   if (notes.device_launches)
     problems.push_back({"a kernel can launch others from the device, and those have no rows"});
+  for (const auto& [line, sampler] :
+       {std::pair{"gpumetrics", &notes.gpu_metrics}, {"stalls", &notes.stalls}}) {
+    for (const auto& [source, why] : sampler->missing) {
+      if (source != "gpm" && why != claimed_by_another)
+        problems.push_back({fmt::format("{} lacks its source '{}': {}", line, source, why)});
+    }
+  }
   for (const auto& [counter, why] : notes.missing_counters)
     problems.push_back({fmt::format("no {}: {}", counter, why)});
   if (notes.budget_used_percent > notes.budget_percent * budget_tolerance) {

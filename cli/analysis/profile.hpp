@@ -18,6 +18,8 @@
 // What a job's logs add up to: all that the outputs of `report` and `diff` are made from.
 namespace cuprofile::cli {
 
+struct Samples;
+
 /// Where an activity's times come from.
 enum class TimeSource : std::uint8_t {
   measured,    ///< Every call.
@@ -148,6 +150,7 @@ struct Profile {
   std::vector<std::string> counters;
   bool old_counters = false;  ///< Some come from the old driver, and cover only a part of the GPU.
   std::vector<Gpu> gpus;
+  std::shared_ptr<const Samples> samples;  ///< Never null after a scan.
   std::vector<HostActivity> api_calls;
   std::vector<std::uint64_t> mpi_ns_of_rank;
   std::vector<MpiFunction> mpi_calls;

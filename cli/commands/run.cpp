@@ -84,6 +84,9 @@ void add_log_options(CLI::App& command, RunOptions& options) {
   config.flag("--memory-trace", memory_trace_lines, "Also write allocations, and managed memory's faults");
   config.flag("--mpi-trace", "mpitrace", "Also write the time in MPI's blocking calls");
   command.add_flag("--nvtx", options.nvtx, "Also write the NVTX ranges");
+  config.flag("--gpu-metrics", "gpumetrics",
+              "Also sample the GPU's counters, to tell what bounds each kernel");
+  config.flag("--stalls", "stalls", "Also sample what warps wait for, by source line");
   config.value("--option", "LINE", "", "Any config line");
 }
 

@@ -117,6 +117,36 @@ Finding about_hardware_counters(const Examination& examination, const Trial& tri
                                                     : remedy_for_counters(examination, trial, device)};
 }
 
+/// Only a warning, as timings and counters work without the samplers.
+Finding about_refused_sampler(const Examination& examination, Trial trial, const Device& device,
+                              const std::string& topic, const std::string& source) {
+  std::string& cause = trial.counter_missing = trial.sampler.missing[source];
+  if (!trial.ending.in_order()) cause = "the trial " + describe(trial.ending, examination.limit);
+  const bool has_gpm = is_among("gpm", trial.sampler.sources);
+  return {
+      topic, Status::warning,
+      concat(has_gpm ? "there are NVML's curves, but no figures for each kernel: " : "there are no samples: ",
+             said_in(trial)),
+      cause == claimed_by_another ? "Try again when that process has ended"
+                                  : remedy_for_counters(examination, trial, device)};
+}
+
+Finding about_gpu_metrics(const Examination& examination, const Trial& trial, const Device& device) {
+  if (!ran(trial) || !trial.has_pm_samples)
+    return about_refused_sampler(examination, trial, device, "gpumetrics", "pm");
+  if (const auto nvml = trial.sampler.missing.find("nvml"); nvml != trial.sampler.missing.end()) {
+    return {"gpumetrics", Status::warning, "there are samples, but no power and clocks: " + nvml->second,
+            "Check that nvidia-smi works here. A container needs the driver capability 'utility'"};
+  }
+  return {"gpumetrics", Status::ok, "the GPU's counters, power and clocks can be sampled"};
+}
+
+Finding about_stalls(const Examination& examination, const Trial& trial, const Device& device) {
+  if (ran(trial) && trial.gputime_ns && !trial.sampler.sources.empty() && trial.sampler.missing.empty())
+    return {"stalls", Status::ok, "PC sampling runs beside the trace"};
+  return about_refused_sampler(examination, trial, device, "stalls", "pc");
+}
+
 }  // namespace
 
 void diagnose_profiling(const Examination& examination, Findings& findings) {
@@ -129,6 +159,10 @@ void diagnose_profiling(const Examination& examination, Findings& findings) {
   if (examination.hardware_trial) {
     findings.push_back(about_hardware_counters(examination, *examination.hardware_trial, device));
   }
+  if (examination.metrics_trial)
+    findings.push_back(about_gpu_metrics(examination, *examination.metrics_trial, device));
+  if (examination.stalls_trial)
+    findings.push_back(about_stalls(examination, *examination.stalls_trial, device));
 }
 
 }  // namespace cuprofile::cli::doctor

@@ -70,6 +70,10 @@ void run_trials(std::optional<int> chosen_device, Examination& examination) {
   if (examination.trial->counter && !examination.launcher.rank) {
     examination.hardware_trial = run_trial(shim, device, "active_cycles", examination.limit);
   }
+  if (examination.trial->gputime_ns && !examination.launcher.rank) {
+    examination.metrics_trial = run_trial(shim, device, "gpumetrics", examination.limit);
+    examination.stalls_trial = run_trial(shim, device, "stalls", examination.limit);
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cli/doctor/child.hpp"
 #include "cli/doctor/driver.hpp"
 #include "cli/doctor/host.hpp"
+#include "common/format/sampler_note.hpp"
 #include "common/settings/launcher.hpp"
 
 // The facts that the doctor gathers. diagnosis.hpp judges them.
@@ -41,7 +42,7 @@ struct Examined {
   Ending ending;
 };
 
-/// One run of the built-in kernel under the shim, with one counter.
+/// One run of the built-in kernel under the shim, with one counter or one sampler.
 struct Trial {
   int device = 0;
   DriverCall call;
@@ -49,6 +50,8 @@ struct Trial {
   std::optional<std::uint64_t> gputime_ns;  ///< Absent if the log has no row for the kernel.
   std::optional<std::uint64_t> counter;
   std::string counter_missing;  ///< The notes' reason.
+  SamplerNote sampler;
+  bool has_pm_samples = false;
 };
 
 struct Examination {
@@ -62,6 +65,8 @@ struct Examination {
   Examined<Cupti> cupti;
   std::optional<Trial> trial;           ///< With `gld_incoherent`; absent if it had no chance.
   std::optional<Trial> hardware_trial;  ///< With a hardware counter, which one process on a GPU can have.
+  std::optional<Trial> metrics_trial;   ///< With `gpumetrics`; the same holds, and for the next.
+  std::optional<Trial> stalls_trial;
 
   bool driver_works() const {
     return driver.ending.in_order() && driver.facts.call.fault == DriverFault::none;

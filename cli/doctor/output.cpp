@@ -61,8 +61,8 @@ const char* verdict(const Findings& findings) {
 std::string as_table(const Findings& findings) {
   std::string text;
   for (const Finding& finding : findings) {
-    text += fmt::format("{:<8} {:<9} {}\n", name_of(finding.status), finding.topic, finding.text);
-    if (!finding.remedy.empty()) text += fmt::format("{:<18} -> {}\n", "", finding.remedy);
+    text += fmt::format("{:<8} {:<10} {}\n", name_of(finding.status), finding.topic, finding.text);
+    if (!finding.remedy.empty()) text += fmt::format("{:<19} -> {}\n", "", finding.remedy);
   }
   return text + verdict(findings);
 }

@@ -2,10 +2,13 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <thread>
 
 #include "cli/env/exports.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/log_reader.hpp"
+#include "cli/reader/side_table.hpp"
+#include "common/format/gpu_figures.hpp"
 #include "common/settings/environment.hpp"
 #include "common/support/file.hpp"
 
@@ -13,6 +16,8 @@ namespace cuprofile::cli::doctor {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::chrono::milliseconds time_for_samples(20);
 
 class ScratchDirectory {
  public:
@@ -39,23 +44,28 @@ class ScratchDirectory {
   fs::path path_;
 };
 
-void read_row(const fs::path& path, const std::string& counter, Trial& trial) {
+void read_row(const fs::path& path, const std::string& line, Trial& trial) {
   const LogFile log = describe_log(path);
-  if (log.notes && log.notes->missing_counters.contains(counter)) {
-    trial.counter_missing = log.notes->missing_counters.at(counter);
+  if (log.notes && log.notes->missing_counters.contains(line)) {
+    trial.counter_missing = log.notes->missing_counters.at(line);
   }
+  if (log.notes) trial.sampler = line == "stalls" ? log.notes->stalls : log.notes->gpu_metrics;
+  Warnings ignored;
+  read_side_table(log, gpu_metrics_table, ignored, [&](const SideRow& row) {
+    trial.has_pm_samples = trial.has_pm_samples || row.cell("source") == line_source::sample;
+  });
   for (LogReader reader(log); reader.next();) {
     const Record& row = reader.record();
     if (row.method != BuiltInKernel::name) continue;
     trial.gputime_ns = row[Column::gputime];
-    if (reader.segment().counters == std::vector{counter} && row.counters.at(0))
+    if (reader.segment().counters == std::vector{line} && row.counters.at(0))
       trial.counter = row.counters[0]->whole;
   }
 }
 
 }  // namespace
 
-Trial run_trial(const std::string& shim, int device, const std::string& counter, std::chrono::seconds limit) {
+Trial run_trial(const std::string& shim, int device, const std::string& line, std::chrono::seconds limit) {
   const ScratchDirectory scratch;
   const fs::path log = scratch.path() / "trial.csv";
   Trial trial{.device = device};
@@ -66,11 +76,12 @@ Trial run_trial(const std::string& shim, int device, const std::string& counter,
                    {"COMPUTE_PROFILE_CSV", "1"},
                    {"COMPUTE_PROFILE_LOG", log},
                    {"COMPUTE_PROFILE_CONFIG", "/dev/null"},
-                   {"CUPROFILE_OPTIONS", "ranksuffix 0;strict 0;" + counter}});
+                   {"CUPROFILE_OPTIONS", "ranksuffix 0;strict 0;" + line}});
     run_built_in_kernel(device, call);
+    if (line == "gpumetrics") std::this_thread::sleep_for(time_for_samples);
   });
   try {
-    read_row(log, counter, trial);
+    read_row(log, line, trial);
   } catch (const InputError&) {
     return trial;  // Without a log there is no row, and the shim's message says why.
   }

@@ -5,6 +5,6 @@
 namespace cuprofile::cli::doctor {
 
 /// Profiles the built-in kernel as a job would be profiled: the driver loads `shim`, which writes a log.
-Trial run_trial(const std::string& shim, int device, const std::string& counter, std::chrono::seconds limit);
+Trial run_trial(const std::string& shim, int device, const std::string& line, std::chrono::seconds limit);
 
 }  // namespace cuprofile::cli::doctor

@@ -10,6 +10,7 @@
 #include "cli/export/writers.hpp"
 #include "cli/output/json.hpp"
 #include "cli/output/units.hpp"
+#include "cli/sampling/samples.hpp"
 #include "common/support/text.hpp"
 
 // In the trace event format a rank is a process, and each of its lanes a thread.
@@ -80,6 +81,22 @@ class TraceWriter {
             log, concat(title, ", thread ", span.thread, number > 0 ? concat(" (", number + 1, ")") : ""));
       event(span.name, ranges ? "nvtx" : "api", log, lane->second, span.start_ns,
             static_cast<std::int64_t>(span.duration_ns), ranges ? arguments_of(span) : "");
+    });
+  }
+
+  /// Counter events. What lies before the trace's start, or outside the chosen times, is left out.
+  void add_curves(const SampledGpu& gpu) {
+    const std::string device = gpu.label.substr(0, gpu.label.find(" on "));
+    for_each_point(job_, gpu, [&](const CurveKind& curve, const GpuSample& sample, double value) {
+      const auto start_ns = static_cast<std::int64_t>(sample.start_ns - job_.origin_ns());
+      const std::int64_t end_ns = start_ns + static_cast<std::int64_t>(sample.duration_ns());
+      if (end_ns <= job_.filter.from_ns.value_or(-shift_ns_) ||
+          start_ns >= job_.filter.to_ns.value_or(end_ns))
+        return;
+      json_.element(
+          fmt::format(R"json({{"name":"{} {} ({})","ph":"C","pid":{},"ts":{},"args":{{"mean":{:.2f}}}}})json",
+                      device, curve.name, curve.unit, job_.rank_of_log[gpu.logs.front()] + 1,
+                      format_microseconds(std::max<std::int64_t>(start_ns + shift_ns_, 0)), value));
     });
   }
 
@@ -188,6 +205,9 @@ std::uint64_t write_trace_events(Job& job, ByteCount* progress, const Sink& sink
     writer.add_launch(log, rows);
     ++rows_written;
   });
+  std::vector<Warnings> damage(job.logs.size());
+  for (const SampledGpu& gpu : find_sampled_gpus(job, damage)) writer.add_curves(gpu);
+  for (const Warnings& of_log : damage) job.warnings.insert(job.warnings.end(), of_log.begin(), of_log.end());
   json.field("displayTimeUnit", "ns");
   json.finish();
   return rows_written;

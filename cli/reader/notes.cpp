@@ -69,6 +69,11 @@ Notes notes_in(const YAML::Node& root) {
   const YAML::Node sampling = root["trace_sample"];
   notes.has_only_first_window =
       sampling && sampling.IsMap() && sampling["scale"] && sampling["scale"].IsNull();
+  for (const auto& [key, sampler] :
+       {std::pair{"gpu_metrics", &notes.gpu_metrics}, {"stalls", &notes.stalls}}) {
+    take(root[key], "sources", sampler->sources);
+    take(root[key], "missing", sampler->missing);
+  }
   take(root, "cut_off", notes.cut_off);
   take(root["unfinished"], "method", notes.unfinished_method);
   if (notes.slowing_columns) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/format/sampler_note.hpp"
 #include "common/format/side_tables.hpp"
 #include "common/runs/run_rule.hpp"
 
@@ -46,6 +47,8 @@ struct Notes {
   double budget_percent = 0;           ///< 0 without `counterbudget`.
   double budget_used_percent = 0;
   std::optional<TraceSample> trace_sample;
+  SamplerNote gpu_metrics;
+  SamplerNote stalls;
   std::string cut_off;
   std::string unfinished_method;
 };

@@ -1,5 +1,6 @@
 # The page is kept as separate files, and compiled in as one string.
-foreach(part page.css common.js first_screen.js sections.js details.js search.js heat_map.js timeline.js)
+foreach(part page.css common.js first_screen.js sections.js details.js search.js heat_map.js timeline.js
+    samples.js)
   string(MAKE_C_IDENTIFIER ${part} variable)
   file(READ page/${part} ${variable})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${part})

@@ -6,6 +6,7 @@
 #include "cli/output/units.hpp"
 #include "cli/render/render.hpp"
 #include "cli/report/formats.hpp"
+#include "cli/report/page_samples.hpp"
 #include "cli/sections/shared_columns.hpp"
 #include "common/support/text.hpp"
 
@@ -110,6 +111,7 @@ void write_page(const Profile& profile, const Sink& sink) {
   Json extras = {{"header", header_json(profile)},
                  {"activities", activities_json(profile)},
                  {"rank_totals", profile.has_whole_totals ? rank_totals_json(profile) : Json::array()}};
+  extras["samples"] = samples_json(profile);
   add_timeline(profile, extras);
   render_page(sections_of(profile, Extent::full), std::move(extras), sink);
 }

@@ -11,6 +11,7 @@
 #include "cli/output/safe_text.hpp"
 #include "cli/run/mpi_preload.hpp"
 #include "common/settings/environment.hpp"
+#include "common/settings/ready_configs.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -103,7 +104,8 @@ std::string log_pattern() {
 }
 
 void switch_profiling_on(const RunOptions& options) {
-  set_variables(shim_exports(options.nvtx));
+  const std::optional<ReadyConfig> ready = ready_config(options.config);
+  set_variables(shim_exports(options.nvtx || (ready && contains(ready->text, "\nnvtx\n"))));
   set_profiler_variable("", "1");
   if (options.csv) set_profiler_variable("_CSV", "1");
   // A report must find the log wherever the program goes, whoever named it.

@@ -4,9 +4,14 @@ set(sections
   steps
   activities
   slowed_kernels
+  gpu_metrics
+  gpu_metrics_on_page
+  stalls
+  stall_lines
   copies
   idle
   gpus
+  sampled_gpus
   rank_totals
   ranks
   counters

@@ -49,6 +49,15 @@ std::string on_one_line(const std::vector<std::string>& texts) {
   return concat("[", join(quoted, ", "), "]");
 }
 
+std::string describe(const SamplerNote& sampler) {
+  std::vector<std::string> missing;
+  missing.reserve(sampler.missing.size());
+  for (const auto& [source, reason] : sampler.missing)
+    missing.push_back(concat(source, ": ", yaml_quote(reason)));
+  return concat("{sources: ", on_one_line(sampler.sources), ", missing: {", join(missing, ", "), "}",
+                sampler.gaps ? concat(", gaps: ", *sampler.gaps) : "", "}");
+}
+
 template <class Value>
 std::string one_per_line(const std::vector<Value>& values) {
   std::string text;
@@ -119,6 +128,8 @@ std::string format_notes(const Notes& notes) {
   }
   line("budget", or_null(notes.budget));
   line("trace_sample", or_null(notes.trace_sample));
+  if (notes.gpu_metrics) line("gpu_metrics", describe(*notes.gpu_metrics));
+  if (notes.stalls) line("stalls", describe(*notes.stalls));
   line("cut_off", or_null(notes.cut_off));
   line("unfinished", or_null(notes.unfinished));
   return text + concat("messages:", one_per_line(notes.messages), "\n");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/format/sampler_note.hpp"
 #include "common/format/side_tables.hpp"
 #include "common/format/tally.hpp"
 
@@ -82,6 +83,8 @@ struct Notes {
   std::map<const SideTable*, std::uint64_t> lost_lines;
   std::optional<BudgetUse> budget;
   std::optional<TraceSample> trace_sample;
+  std::optional<SamplerNote> gpu_metrics;
+  std::optional<SamplerNote> stalls;
   std::optional<std::string> cut_off;
   std::optional<UnfinishedLaunch> unfinished;
   std::vector<std::string> messages;

@@ -42,6 +42,15 @@ inline constexpr SideTable allocations_table{".memory.csv", "start,device,contex
 inline constexpr SideTable managed_memory_table{
     ".managed.csv", "start,duration,device,event,cause,address,bytes,faults", SideTable::Scope::process,
     "lost_managed_events", "faults and migrations"};
+inline constexpr SideTable gpu_metrics_table{
+    ".gpu.csv",
+    "gpu,source,start,duration,multiprocessors,dram_read_bytes,dram_write_bytes,dram_percent,cycles,"
+    "active_percent,issue_percent,warps_percent,tensor_percent,fp64_percent,l2_percent,l1_percent,"
+    "pcie_read_bytes,pcie_write_bytes,nvlink_read_bytes,nvlink_write_bytes,power_mw,energy_mj,sm_mhz,"
+    "memory_mhz,throttle,processes",
+    SideTable::Scope::process, "lost_gpu_samples", "GPU samples"};
+inline constexpr SideTable stalls_table{".stalls.csv", "function,file,line,reason,samples",
+                                        SideTable::Scope::log, "", "stalls"};
 inline constexpr SideTable sums_table{".sums.csv",
                                       "kind,slowed,sampled,gputime,start,duration,method,grid,block,calls,"
                                       "min,max,bytes,occupancy,occupancy/launches",
@@ -50,8 +59,8 @@ inline constexpr SideTable sums_table{".sums.csv",
 inline constexpr std::string_view launches_suffix = "/launches";
 
 inline constexpr std::array side_tables{
-    &sums_table,    &source_lines_table, &api_calls_table,   &nvtx_ranges_table,
-    &windows_table, &mpi_calls_table,    &allocations_table, &managed_memory_table,
+    &sums_table,      &source_lines_table, &api_calls_table,      &nvtx_ranges_table, &windows_table,
+    &mpi_calls_table, &allocations_table,  &managed_memory_table, &gpu_metrics_table, &stalls_table,
 };
 
 /// Those of the notes and of every side table.

@@ -20,10 +20,14 @@ std::string describe_missing(const std::string& chip, const std::string& metric,
 
 }  // namespace
 
-HostMetrics::HostMetrics(const Cupti& cupti, const std::string& chip) : cupti_(cupti), chip_(chip) {
+HostMetrics::HostMetrics(const Cupti& cupti, const std::string& chip, Use use,
+                         const std::uint8_t* availability)
+    : cupti_(cupti), chip_(chip), use_(use), availability_(availability) {
   auto params = cupti_params<CUpti_Profiler_Host_Initialize_Params>();
-  params.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  params.profilerType =
+      use == Use::ranges ? CUPTI_PROFILER_TYPE_RANGE_PROFILER : CUPTI_PROFILER_TYPE_PM_SAMPLING;
   params.pChipName = chip.c_str();
+  params.pCounterAvailabilityImage = availability;
   cupti.host_initialize(&params);
   host_.reset(params.pHostObject, [&cupti](CUpti_Profiler_Host_Object* host) {
     auto release = cupti_params<CUpti_Profiler_Host_Deinitialize_Params>();
@@ -42,7 +46,8 @@ bool HostMetrics::add(const std::vector<std::string>& metrics) {
     }
   }
   if (metrics_ == metrics) return false;
-  host_ = HostMetrics(cupti_, chip_).host_;  // One that has refused a name refuses all further ones.
+  host_ = HostMetrics(cupti_, chip_, use_, availability_)
+              .host_;  // One that has refused a name refuses all further ones.
   return try_to_add();
 }
 
@@ -101,13 +106,14 @@ std::size_t HostMetrics::passes() const {
   return params.numOfPasses;
 }
 
-std::vector<double> HostMetrics::evaluate(std::span<const std::uint8_t> data) const {
+std::vector<double> HostMetrics::evaluate(std::span<const std::uint8_t> data, std::size_t index) const {
   std::vector<const char*> list = names();
   std::vector<double> values(list.size());
   auto params = cupti_params<CUpti_Profiler_Host_EvaluateToGpuValues_Params>();
   params.pHostObject = host_.get();
   params.pCounterDataImage = data.data();
   params.counterDataImageSize = data.size();
+  params.rangeIndex = index;
   params.ppMetricNames = list.data();
   params.numMetrics = list.size();
   params.pMetricValues = values.data();

@@ -17,7 +17,11 @@ struct Cupti;
 /// A list of hardware metrics on one chip: how to collect them, and how to read what was collected.
 class HostMetrics {
  public:
-  HostMetrics(const Cupti& cupti, const std::string& chip);
+  enum class Use : std::uint8_t { ranges, sampling };
+
+  /// `availability` says which counters one GPU has, which can be fewer than its chip's. It is borrowed.
+  HostMetrics(const Cupti& cupti, const std::string& chip, Use use = Use::ranges,
+              const std::uint8_t* availability = nullptr);
 
   /// False if the chip lacks one of them. A config's names are in lower case; a few of CUPTI's are not.
   bool add(const std::vector<std::string>& metrics);
@@ -28,8 +32,8 @@ class HostMetrics {
   std::vector<std::uint8_t> config_image() const;
   std::size_t passes() const;
 
-  /// The values of the first range in the range profiler's data.
-  std::vector<double> evaluate(std::span<const std::uint8_t> data) const;
+  /// The values of one range of the range profiler's data, or of one sample of the sampler's.
+  std::vector<double> evaluate(std::span<const std::uint8_t> data, std::size_t index = 0) const;
 
   /// In the form that CUPTI takes.
   std::vector<const char*> names() const;
@@ -39,6 +43,8 @@ class HostMetrics {
 
   const Cupti& cupti_;
   std::string chip_;
+  Use use_;
+  const std::uint8_t* availability_;
   std::shared_ptr<CUpti_Profiler_Host_Object> host_;
   std::vector<std::string> metrics_;
 };

@@ -89,6 +89,27 @@ struct Cupti {
   CUPROFILE_BIND(range_stop, cuptiRangeProfilerStop);
   CUPROFILE_BIND(range_decode, cuptiRangeProfilerDecodeData);
   CUPROFILE_BIND(range_data_info, cuptiRangeProfilerGetCounterDataInfo);
+
+  // PM sampling.
+  CUPROFILE_BIND(pm_availability, cuptiPmSamplingGetCounterAvailability);
+  CUPROFILE_BIND(pm_enable, cuptiPmSamplingEnable);
+  CUPROFILE_BIND(pm_disable, cuptiPmSamplingDisable);
+  CUPROFILE_BIND(pm_set_config, cuptiPmSamplingSetConfig);
+  CUPROFILE_BIND(pm_data_size, cuptiPmSamplingGetCounterDataSize);
+  CUPROFILE_BIND(pm_initialize_data, cuptiPmSamplingCounterDataImageInitialize);
+  CUPROFILE_BIND(pm_start, cuptiPmSamplingStart);
+  CUPROFILE_BIND(pm_stop, cuptiPmSamplingStop);
+  CUPROFILE_BIND(pm_decode, cuptiPmSamplingDecodeData);
+  CUPROFILE_BIND(pm_data_info, cuptiPmSamplingGetCounterDataInfo);
+  CUPROFILE_BIND(pm_sample_info, cuptiPmSamplingCounterDataGetSampleInfo);
+
+  // PC sampling.
+  CUPROFILE_BIND(pc_enable, cuptiPCSamplingEnable);
+  CUPROFILE_BIND(pc_disable, cuptiPCSamplingDisable);
+  CUPROFILE_BIND(pc_reason_count, cuptiPCSamplingGetNumStallReasons);
+  CUPROFILE_BIND(pc_reasons, cuptiPCSamplingGetStallReasons);
+  CUPROFILE_BIND(pc_configure, cuptiPCSamplingSetConfigurationAttribute);
+  CUPROFILE_BIND(pc_data, cuptiPCSamplingGetData);
 };
 
 /// Every driver function that the shim calls.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cupti_pcsampling.h>
+#include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_range_profiler.h>
@@ -66,6 +67,25 @@ CUPROFILE_ENDS_AT(CUpti_RangeProfiler_PopRange_Params, pRangeProfilerObject);
 CUPROFILE_ENDS_AT(CUpti_RangeProfiler_Stop_Params, isAllPassSubmitted);
 CUPROFILE_ENDS_AT(CUpti_RangeProfiler_DecodeData_Params, numOfRangeDropped);
 CUPROFILE_ENDS_AT(CUpti_RangeProfiler_GetCounterDataInfo_Params, numTotalRanges);
+
+CUPROFILE_ENDS_AT(CUpti_PmSampling_GetCounterAvailability_Params, pCounterAvailabilityImage);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_Enable_Params, pPmSamplingObject);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_Disable_Params, pPmSamplingObject);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_SetConfig_Params, triggerMode);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_GetCounterDataSize_Params, counterDataSize);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_CounterDataImage_Initialize_Params, pCounterData);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_Start_Params, pPmSamplingObject);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_Stop_Params, pPmSamplingObject);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_DecodeData_Params, overflow);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_GetCounterDataInfo_Params, numCompletedSamples);
+CUPROFILE_ENDS_AT(CUpti_PmSampling_CounterData_GetSampleInfo_Params, endTimestamp);
+
+CUPROFILE_ENDS_AT(CUpti_PCSamplingEnableParams, ctx);
+CUPROFILE_ENDS_AT(CUpti_PCSamplingDisableParams, ctx);
+CUPROFILE_ENDS_AT(CUpti_PCSamplingGetNumStallReasonsParams, numStallReasons);
+CUPROFILE_ENDS_AT(CUpti_PCSamplingGetStallReasonsParams, stallReasons);
+CUPROFILE_ENDS_AT(CUpti_PCSamplingConfigurationInfoParams, pPCSamplingConfigurationInfo);
+CUPROFILE_ENDS_AT(CUpti_PCSamplingGetDataParams, pcSamplingData);
 // NOLINTEND(bugprone-sizeof-expression)
 
 #undef CUPROFILE_ENDS_AT

@@ -76,8 +76,12 @@ class LineParser {
         config_.columns |= columns;
       } else if (const ConfigOption* option = find_option(name)) {
         apply(*option, word, take_argument(option->argument, line));
-      } else if (find_counter(name)) {
-        add_counter(name);
+      } else if (const std::optional<CounterInfo> counter = find_counter(name)) {
+        if (!config_.stalls || counter->launch != LaunchQuantity::none) {
+          add_counter(name);
+        } else if (Rejection* rejection = reject(word)) {
+          rejection->reason = excluded_by_stalls;
+        }
       } else if (Rejection* rejection = reject(word)) {
         rejection->reason = why_unknown(name);
       }

@@ -70,6 +70,10 @@ struct Config {
   bool memory_trace = false;
   bool mpi_trace = false;
   bool nvtx = false;
+
+  bool gpu_metrics = false;
+  bool stalls = false;
+  std::optional<std::uint32_t> sample_interval_us;
 };
 
 /// Applies the entries of `text`, which is UTF-8 with `\n` line ends. `source` names it in messages.

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "common/settings/counter_plan.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile {
@@ -74,7 +75,37 @@ void set_budget(Config& config, std::string_view text) { config.counter_budget_p
 
 void set_trace_sample(Config& config, std::string_view text) {
   const double percent = percentage(text);
+  if (percent < 100 && config.stalls) throw std::invalid_argument(std::string(excluded_by_stalls));
   config.trace_sample_percent = percent < 100 ? std::optional(percent) : std::nullopt;
+}
+
+void set_gpu_metrics(Config& config, std::string_view text) {
+  const bool on = require(parse_switch(text), "0 or 1");
+  if (on && config.stalls) throw std::invalid_argument(std::string(excluded_by_stalls));
+  config.gpu_metrics = on;
+  if (!on) return;
+  // What the fit needs to know of a launch.
+  for (const char* option : {"gpustarttimestamp", "gridsize3d", "threadblocksize"})
+    config.columns |= columns_of_option(option);
+}
+
+void set_stalls(Config& config, std::string_view text) {
+  const bool on = require(parse_switch(text), "0 or 1");
+  if (on && config.gpu_metrics) {
+    throw std::invalid_argument(
+        "a GPU runs one sampler at a time, and gpumetrics came first; 'gpumetrics 0' takes that back");
+  }
+  if (on && config.trace_sample_percent)
+    throw std::invalid_argument("it cannot run beside tracesample, which came first");
+  if (on && plan_counters(config).measures())
+    throw std::invalid_argument("it cannot run beside counted launches, and a counter came first");
+  config.stalls = on;
+}
+
+void set_sample_interval(Config& config, std::string_view text) {
+  const std::optional<std::uint32_t> interval = parse_number<std::uint32_t>(text);
+  const bool in_range = interval >= 500U && interval <= 100'000U;
+  config.sample_interval_us = require(in_range ? interval : std::nullopt, "microseconds from 500 to 100000");
 }
 
 void accept(Config& /*config*/, std::string_view /*text*/) {}
@@ -107,6 +138,9 @@ constexpr ConfigOption option_table[] = {
     {"memorytrace", Argument::optional_switch, set_switch<&Config::memory_trace>},
     {"mpitrace", Argument::optional_switch, set_switch<&Config::mpi_trace>},
     {"nvtx", Argument::optional_switch, set_switch<&Config::nvtx>},
+    {"gpumetrics", Argument::optional_switch, set_gpu_metrics},
+    {"stalls", Argument::optional_switch, set_stalls},
+    {"sampleinterval", Argument::rest_of_line, set_sample_interval},
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "common/format/escape.hpp"
 #include "common/settings/config_text.hpp"
+#include "common/settings/ready_configs.hpp"
 #include "common/support/process.hpp"
 #include "common/support/text.hpp"
 
@@ -31,6 +32,10 @@ std::optional<std::string> complaint_about_switch(const Variable& variable) {
 
 /// Returns why not, if the file cannot be read.
 std::optional<std::string> apply_config_file(const std::string& path, Config& config) {
+  if (const std::optional<ReadyConfig> ready = ready_config(path)) {
+    parse_config(ready->text, ready->file, config);
+    return std::nullopt;
+  }
   const std::string shown = printable(path, PATH_MAX);
   try {
     if (!path.empty()) parse_config(normalize_config_text(read_config_bytes(path)), shown, config);

@@ -7,10 +7,11 @@
 namespace cuprofile {
 
 struct Cupti;
+class FlushLock;
 class LaunchSerializer;
 
 /// Those that the config asks for. `counting` is null without counters.
 std::vector<std::unique_ptr<Collector>> make_collectors(const Run& run, const Cupti& cupti,
-                                                        LaunchSerializer* counting);
+                                                        FlushLock& flush_lock, LaunchSerializer* counting);
 
 }  // namespace cuprofile

@@ -82,6 +82,7 @@ DeviceInfo Devices::describe(unsigned index) {
     info.name = name.data();
   if (CUuuid uuid{}; driver.device_uuid.attempt(&uuid, device) == CUDA_SUCCESS) info.uuid = uuid_text(uuid);
   if (const std::optional<cudaOccDeviceProp> found = query_limits(driver, device)) {
+    info.multiprocessors = static_cast<unsigned>(found->numSms);
     const std::lock_guard lock(mutex_);
     limits_[index] = *found;
   }

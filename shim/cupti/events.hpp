@@ -75,6 +75,7 @@ struct DeviceInfo {
   unsigned index = 0;
   std::string name;
   std::string uuid;
+  unsigned multiprocessors = 0;  ///< 0 if the driver does not say.
 };
 
 /// One kernel, copy or memset that the GPU was given.

@@ -30,6 +30,11 @@ void SourceMap::add_module(std::string_view cubin) {
   if (cubins_.try_emplace(static_cast<std::uint32_t>(params.cubinCrc), cubin).second) bytes_ += cubin.size();
 }
 
+bool SourceMap::has_module(std::uint32_t crc) {
+  const std::lock_guard lock(mutex_);
+  return cubins_.contains(crc);
+}
+
 std::optional<SourceLine> SourceMap::find(const Instruction& instruction) {
   std::unique_lock lock(mutex_);
   const auto module = cubins_.find(instruction.function->module_crc);

@@ -26,6 +26,9 @@ class SourceMap {
   /// Keeps a copy: the module may be long gone when its lines are asked for.
   void add_module(std::string_view cubin);
 
+  /// Whether it has source lines.
+  bool has_module(std::uint32_t crc);
+
   /// Nothing if its module was built without `-lineinfo`. For code that was inlined from the toolkit's
   /// headers, such as `__ldg`, it is the line of the call.
   std::optional<SourceLine> find(const Instruction& instruction);

@@ -111,7 +111,9 @@ void start_with(Settings settings) {
   const bool wants_ranges = settings.config.nvtx;
   try {
     const int driver_version = loaded_driver_version();
-    FoundCupti cupti = open_cupti(process_environment, driver_version, Session::counts_with(settings));
+    const bool samples = settings.config.gpu_metrics || settings.config.stalls;
+    FoundCupti cupti =
+        open_cupti(process_environment, driver_version, samples || Session::counts_with(settings));
     made = new Session(std::move(settings), *messages, std::move(cupti), driver_version, finish_at_exit);
     made->start();
   } catch (const std::exception& error) {

@@ -45,6 +45,8 @@ class Collector {
   virtual void context_ending(const Context& /*context*/) {}
   /// The same, at `cudaProfilerStop` and `cudaProfilerStart`.
   virtual void pause(bool /*is_paused*/) {}
+  /// The same, before the writer's last pass. It comes again if a static destructor launches.
+  virtual void process_ending() {}
 
   /// In launch order, whether or not the log takes the row.
   virtual void add(const Activity& /*activity*/) {}

@@ -88,7 +88,7 @@ Session::Session(Settings settings, Messages& messages, FoundCupti cupti, int dr
       on_late_work_(on_late_work) {}
 
 void Session::start() {
-  run_.collectors = make_collectors(run_, *cupti_.functions, counting_.get());
+  run_.collectors = make_collectors(run_, *cupti_.functions, flush_lock_, counting_.get());
   Tracer::Options options{.counts = counting_ != nullptr};
   for (const std::unique_ptr<Collector>& collector : run_.collectors) {
     if (ActivityConsumer* consumer = collector->consumer()) options.consumers.push_back(consumer);
@@ -108,6 +108,7 @@ void Session::finish() {
       &exit_hold_);
   exiting_thread_ = &PerThread<Thread>::get();
   if (settings_.config.nvtx) NvtxRanges::instance().end_all_of_this_thread();
+  for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->process_ending();
   pipeline_.finish();
   finished_ = true;
 }

@@ -6,6 +6,7 @@ cuprofile_add_tests(check LIBRARIES cuprofile_fake cuprofile_nvidia nlohmann_jso
   counters_test.cpp
   crashing_cupti_test.cpp
   recipes_test.cpp
+  sampled_metrics_test.cpp
 )
 add_dependencies(check_tests crashing_cupti cuprofile)
 string(COMPARE NOTEQUAL "${CUPROFILE_SANITIZE}" "" sanitized)

@@ -14,6 +14,7 @@ std::string first(const std::string& status, const Variables& variables, const W
   const TempDir dir;
   Variables all = on_fake_gpu(variables);
   all.emplace("CUDA_INJECTION64_PATH", shim());
+  all.emplace("FAKE_MACHINE", dir.path());
   const Outcome outcome = run(Words{command(), "doctor", "--json"} + options, all, dir.path());
   const json answer = json::parse(outcome.out);
   CHECK(outcome.status == (status == "failure" ? 1 : 0));
@@ -41,6 +42,7 @@ TEST_CASE("where profiling works the doctor says so, and leaves the user's log a
   const Variables variables = on_fake_gpu({{"CUDA_INJECTION64_PATH", shim()},
                                            {"CUDA_PROFILE", "1"},
                                            {"CUPROFILE_OPTIONS", "devices 5"},
+                                           {"FAKE_MACHINE", dir.path()},
                                            {"FAKE_DEVICES", "2"}});
   const json answer =
       json::parse(output_of({command(), "doctor", "--json", "--device", "1"}, variables, dir.path()));
@@ -76,6 +78,14 @@ TEST_CASE("what leaves the known counter right is a warning") {
   CHECK_HOLDS(first("warning", {{"FAKE_FAIL", "cuptiRangeProfilerStart=26"}}), "DCGM");
   CHECK_HOLDS(first("warning", {{"FAKE_MPS", "1"}, {"FAKE_FAIL", "cuptiRangeProfilerEnable=27"}}),
               "-> MPS is in the way");
+}
+
+TEST_CASE("a sampler that is refused is a warning, with what runs in its place") {
+  const std::string refused = first("warning", {{"FAKE_FAIL", "cuptiPmSamplingStart=35"}});
+  CHECK_HOLDS(refused, "gpumetrics: there are NVML's curves");
+  CHECK_HOLDS(refused, "-> Counters are restricted");
+  CHECK_HOLDS(first("warning", {{"FAKE_FAIL", "nvmlInit_v2"}}), "no power and clocks");
+  CHECK_HOLDS(first("warning", {{"FAKE_FAIL", "cuptiPCSamplingGetData"}}), "stalls: there are no samples");
 }
 
 TEST_CASE("a driver that hangs or crashes does not take the doctor along") {

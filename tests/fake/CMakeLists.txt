@@ -6,7 +6,8 @@ add_library(fake_faults OBJECT faults.cpp)
 add_library(fake_driver_code OBJECT
   driver/call.cpp driver/contexts.cpp driver/cubin.cpp driver/devices.cpp driver/gpu.cpp driver/work.cpp)
 add_library(fake_cupti_code OBJECT
-  cupti/activity.cpp cupti/callbacks.cpp cupti/kernels.cpp cupti/range_profiler.cpp cupti/records.cpp cupti/sass.cpp)
+  cupti/activity.cpp cupti/callbacks.cpp cupti/kernels.cpp cupti/pc_sampling.cpp cupti/pm_sampling.cpp
+  cupti/range_profiler.cpp cupti/records.cpp cupti/sass.cpp)
 
 # DIRECTORY/libNAME.so.MAJOR. Variants differ in what they export: all that matches `exported`, less ARGN.
 function(add_fake_library directory name major exported)
@@ -42,6 +43,10 @@ add_fake_cupti(cupti12_8 12 26 cuptiSubscribe_v2)
 add_fake_cupti(cupti_too_old 13 17)
 add_fake_cupti(cupti_incomplete 13 130001 cuptiActivityFlushAll)
 
+add_library(fake_nvml SHARED nvml.cpp)
+target_link_libraries(fake_nvml PRIVATE fake_driver)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY driver)
+
 add_library(fake_script SHARED app/cuda_commands.cpp app/process_commands.cpp app/script.cpp)
 target_link_libraries(fake_script PRIVATE fake_driver)
 add_executable(fake_app app/main.cpp)
@@ -55,7 +60,7 @@ target_link_options(fake_file_faults PRIVATE LINKER:--version-script=${CMAKE_CUR
 # Tests link this.
 add_library(cuprofile_fake INTERFACE)
 get_directory_property(fakes fakes)
-add_dependencies(cuprofile_fake fake_app fake_file_faults ${fakes})
+add_dependencies(cuprofile_fake fake_app fake_file_faults fake_nvml ${fakes})
 
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)

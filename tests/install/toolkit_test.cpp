@@ -73,6 +73,7 @@ TEST_CASE("a missing library is named with its package") {
   const Trial trial("nvidia");
   for (const auto& [name, package] : Variables{{"yaml-cpp", "libyaml-cpp-dev"},
                                                {"CLI11", "libcli11-dev"},
+                                               {"Eigen3", "libeigen3-dev"},
                                                {"fmt", "libfmt-dev"},
                                                {"nlohmann_json", "nlohmann-json3-dev"},
                                                {"ZLIB", "zlib1g-dev"},

@@ -8,7 +8,8 @@ add_dependencies(cuprofile_report_test_support cuprofile)
 cuprofile_add_tests(report
   SOURCES diff_test.cpp export_test.cpp findings_test.cpp input_test.cpp old_logs_test.cpp
     ranges_test.cpp real_logs_test.cpp short_names_test.cpp time_use_test.cpp
-    recorded_files_test.cpp render_test.cpp runs_test.cpp scan_test.cpp side_table_test.cpp summary_test.cpp watch_test.cpp
+    recorded_files_test.cpp render_test.cpp runs_test.cpp sampling_test.cpp
+    scan_test.cpp side_table_test.cpp summary_test.cpp watch_test.cpp
   LIBRARIES cuprofile_report_test_support cuprofile_reading nlohmann_json::nlohmann_json)
 
 set_property(TEST report.scan report.watch APPEND PROPERTY LABELS threads)

@@ -18,6 +18,7 @@ cuprofile_add_tests(shim LIBRARIES shim_test_support SOURCES
   load_test.cpp
   names_test.cpp
   ownership_test.cpp
+  sampling_test.cpp
   selection_test.cpp
   side_files_test.cpp
   sums_test.cpp

@@ -27,6 +27,9 @@ constexpr Scenario scenarios[] = {
     {"timings", "apitrace", true},
     {"counters", "gld_incoherent;constant_serialize;countersample 2;sourcelines"},
     {"counters with CUPTI 12", "gld_incoherent;constant_serialize;countersample 2", false, "cupti12_8"},
+    {"PM sampling", "gpumetrics"},
+    {"NVML's sampler", "gpumetrics;active_cycles;counterkernels none"},
+    {"PC sampling", "stalls"},
 };
 
 class Trial {

@@ -23,6 +23,7 @@ Job::Job(const std::string& options)
                               {"CUDA_PROFILE_LOG", "app.csv"},
                               {"ASAN_OPTIONS", allow_preloading}})) {
   if (!options.empty()) set("CUPROFILE_OPTIONS", options);
+  if (has(options, "gpumetrics") || has(options, "stalls")) set("FAKE_MACHINE", path());
 }
 
 Job& Job::set(const std::string& name, const std::string& value) {

@@ -13,7 +13,7 @@ const fs::path recorded = source_path("examples/recorded");
 TEST_CASE("the Visual Profiler shows every recorded log" * doctest::skip(!have_nvvp())) {
   std::vector<fs::path> logs;
   for (const auto& file : fs::recursive_directory_iterator(recorded)) {
-    if (file.path().extension() == ".csv" && file.path().stem().extension() != ".lines")
+    if (file.path().extension() == ".csv" && !contains(file.path().filename().string(), ".csv."))
       logs.push_back(file.path());
   }
   const std::vector<Timeline> timelines = import_each(logs);

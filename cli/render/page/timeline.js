@@ -204,6 +204,7 @@ class Timeline {
       if (index === this.chosen?.lane) this.drawChoice(pen, y, ink);
     }
     this.drawAxis(pen);
+    this.canvas.dispatchEvent(new Event("drawn"));
     this.refreshTip();
   }
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "tests/fake/cupti/cupti.hpp"
+#include "tests/fake/cupti/samplers.hpp"
 #include "tests/fake/faults.hpp"
 
 namespace fake {
@@ -78,6 +79,8 @@ class Hooks : public Tool {
     in_resource_callback = true;
     call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
     in_resource_callback = false;
+    if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING && is_pc_sampling_on(context))
+      die("a context ended while PC sampling was on");
   }
 
   bool instruments(CUcontext context) override { return is_sass_on(context); }
@@ -88,6 +91,7 @@ class Hooks : public Tool {
       record_work(work);
       return enqueue(stream, work);
     }
+    sample_stalls(stream->context, task);
     std::optional<InstrumentedLaunch> instrumented;
     if (is_sass_on(stream->context)) {
       instrumented.emplace();

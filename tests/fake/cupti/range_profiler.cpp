@@ -1,17 +1,15 @@
 // The range profiler, its host half included.
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "tests/fake/cupti/cupti.hpp"
 #include "tests/fake/cupti/kernels.hpp"
+#include "tests/fake/cupti/samplers.hpp"
 #include "tests/fake/faults.hpp"
 
 namespace {
@@ -40,6 +38,8 @@ struct CUpti_RangeProfiler_Object {
 
 struct CUpti_Profiler_Host_Object {
   std::uint8_t passes = 1;
+  bool is_for_sampling = false;
+  bool knows_availability = false;
 };
 
 namespace fake {
@@ -52,17 +52,8 @@ std::list<CUpti_RangeProfiler_Object>& profilers() {
   return *list;
 }
 
-/// Processes with one FAKE_GPU_DIR share their GPUs.
 bool reserve(CUpti_RangeProfiler_Object& profiler) {
-  const char* directory = std::getenv("FAKE_GPU_DIR");
-  if (directory == nullptr || profiler.reservation >= 0) return true;
-  const std::string path = std::string(directory) + "/gpu" + std::to_string(profiler.context->device);
-  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (flock(file, LOCK_EX | LOCK_NB) == 0) {
-    profiler.reservation = file;
-  } else {
-    close(file);
-  }
+  if (profiler.reservation < 0) profiler.reservation = take_counters(profiler.context->device);
   return profiler.reservation >= 0;
 }
 
@@ -225,6 +216,8 @@ CUptiResult cuptiProfilerHostGetSupportedChips(CUpti_Profiler_Host_GetSupportedC
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* params) {
   FAKE_ENTER();
   params->pHostObject = new_handle<CUpti_Profiler_Host_Object>();
+  params->pHostObject->is_for_sampling = params->profilerType == CUPTI_PROFILER_TYPE_PM_SAMPLING;
+  params->pHostObject->knows_availability = params->pCounterAvailabilityImage != nullptr;
   return CUPTI_SUCCESS;
 }
 
@@ -239,6 +232,10 @@ CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetri
   for (std::size_t i = 0; i < params->numMetrics; ++i) {
     const std::string_view name = params->ppMetricNames[i];
     if (name.find("nonsense") != std::string_view::npos) return CUPTI_ERROR_INVALID_PARAMETER;
+    if (name.starts_with("nvl") && setting("FAKE_NO_NVLINK", 0) != 0) {
+      if (params->pHostObject->knows_availability) return CUPTI_ERROR_UNKNOWN;
+      die("a counter that the GPU lacks, so that no PM sample is ever complete");
+    }
     two_passes = two_passes || name.find("throughput") != std::string_view::npos;
   }
   params->pHostObject->passes = two_passes ? 2 : 1;
@@ -265,6 +262,7 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* params) {
   FAKE_ENTER();
+  if (params->pHostObject->is_for_sampling) return evaluate_sample(*params);
   const Counts counts = read_image(params->pCounterDataImage);
   if (params->rangeIndex >= counts.ranges) return CUPTI_ERROR_INVALID_PARAMETER;
   for (std::size_t i = 0; i < params->numMetrics; ++i) {

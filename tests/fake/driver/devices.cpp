@@ -4,6 +4,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <string_view>
 
 #include "tests/fake/driver/call.hpp"
 #include "tests/fake/faults.hpp"
@@ -118,6 +120,11 @@ CUresult cuDeviceGetPCIBusId(char* id, int size, CUdevice device) {
 CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   return ask_device(FAKE_CALL(cuDeviceGetUuid_v2), device, [&] {
     for (int i = 0; i < 16; ++i) uuid->bytes[i] = static_cast<char>(0xf0 - 16 * device + i);
+    // Tests that run side by side must not claim each other's GPUs.
+    if (const char* machine = std::getenv("FAKE_MACHINE")) {
+      const std::size_t hash = std::hash<std::string_view>()(machine);
+      std::memcpy(&uuid->bytes[8], &hash, sizeof hash);
+    }
   });
 }
 

@@ -1,0 +1,207 @@
+// `gpumetrics` and `stalls`.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "tests/shim/job.hpp"
+
+using namespace cuprofile::test;
+
+namespace {
+
+Table gpu_table(const Job& job, const std::string& log = "app.csv") {
+  return read_table(job.path(log + ".gpu.csv"));
+}
+
+bool are_all(const Strings& cells, const std::string& value) {
+  return !cells.empty() && std::ranges::count(cells, value) == std::ssize(cells);
+}
+
+/// Every moment from the first sample to the last is in one line: a sample, merged ones, or a gap.
+void check_is_unbroken(const Table& table) {
+  long long end = 0;
+  for (auto row : table.rows) {
+    if (row["source"] == "nvml") continue;
+    if (end != 0) REQUIRE(std::stoll(row["start"]) == end);
+    end = std::stoll(row["start"]) + std::stoll(row["duration"]);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("gpumetrics writes a line for each interval, and power, across a context's end") {
+  const Job job("gpumetrics;sampleinterval 1000;contextsuffix 0");
+  CHECK(job.run("launch a; sleep 150; reset; launch b; sleep 150").empty());
+  const Table table = gpu_table(job);
+  const Table samples = table.where("source", "pm");
+  CHECK(samples.size() >= 298);
+  CHECK(are_all(table.column("gpu"), job.log().notes["device.uuid"]));
+  CHECK(are_all(samples.column("duration"), "1000000"));
+  CHECK(are_all(samples.column("dram_read_bytes"), "1000000000"));
+  CHECK(are_all(samples.column("nvlink_write_bytes"), "2000000"));
+  CHECK(are_all(samples.column("tensor_percent"), "12.50"));
+  check_is_unbroken(table);
+
+  const Table power = table.where("source", "nvml");
+  CHECK(are_all(power.column("power_mw"), "300000"));
+  CHECK(are_all(power.column("memory_mhz"), "2619"));
+  CHECK(are_all(power.column("throttle"), "4"));
+  CHECK(are_all(power.column("processes"), "1"));
+  CHECK(are_all(power.column("dram_percent"), ""));
+  CHECK(1e6 * power.sum("energy_mj") / power.sum("duration") == doctest::Approx(300).epsilon(0.2));
+
+  const Log log = job.log();
+  CHECK(log.notes.all_below("gpu_metrics.sources") == Strings{"pm", "nvml"});
+  CHECK(log.notes["gpu_metrics.missing.gpm"] == "PM sampling runs");
+  CHECK(log.column("gridsizeX").front() == "1024");
+}
+
+TEST_CASE("where PM sampling is refused, NVML's sampler runs, and the notes say why") {
+  const auto check_refused = [](const Job& job, const std::string& reason) {
+    job.run("launch a; sleep 100");
+    CHECK(has(job.log().notes["gpu_metrics.missing.pm"], reason));
+    CHECK(job.log().notes.all_below("gpu_metrics.sources") == Strings{"nvml", "gpm"});
+    CHECK(are_all(gpu_table(job).column("dram_percent"), "10.00"));
+    CHECK(job.log().size() == 1);
+  };
+  check_refused(Job("gpumetrics").fail("cuptiPmSamplingSetConfig=26"), "DCGM");
+  check_refused(Job("gpumetrics").fail("cuptiProfilerInitialize=35"), "no permission");
+  check_refused(Job("gpumetrics").use_fakes("driver", "cupti12"), "CUDA 12.8");
+  check_refused(Job("gpumetrics;active_warps"), "hardware counters");
+}
+
+TEST_CASE("gpumetrics samples by cycles on Turing, beside SASS counters, and without NVML") {
+  Job job("gpumetrics;gld_incoherent");
+  job.set("FAKE_COMPUTE_CAPABILITY", "75").fail("nvmlInit_v2=4").run("launch strided; sleep 50");
+  CHECK(are_all(gpu_table(job).column("source"), "pm"));
+  CHECK(are_all(gpu_table(job).column("l1_percent"), ""));
+  CHECK(job.log().column("gld_incoherent") == Strings{"229376"});
+  CHECK(has(job.log().notes["gpu_metrics.missing.nvml"], "no permission"));
+}
+
+TEST_CASE("a counter that the chip has and this GPU lacks is left out") {
+  Job job("gpumetrics");
+  CHECK(job.set("FAKE_NO_NVLINK", "1").run("launch a; sleep 20").empty());
+  const Table samples = gpu_table(job).where("source", "pm");
+  CHECK(are_all(samples.column("nvlink_read_bytes"), ""));
+  CHECK(are_all(samples.column("pcie_write_bytes"), "4000000"));
+}
+
+TEST_CASE("lost samples are a stated gap, and sampling goes on after it") {
+  Job job("gpumetrics");
+  const bool by_overflow = [] {
+    SUBCASE("the hardware's buffer overflows") { return true; }
+    SUBCASE("the process is stopped until the image is too small") {}
+    return false;
+  }();
+  if (by_overflow) job.fail("cuptiPmSamplingDecodeData#3=8");
+  const auto process = job.start("launch a; sleep 400; touch running; await resumed; sleep 900");
+  REQUIRE(job.await_file("running"));
+  if (!by_overflow) {
+    kill(process->pid(), SIGSTOP);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1600));
+    kill(process->pid(), SIGCONT);
+  }
+  job.touch("resumed");
+  CHECK(has(finish(*process).err, "gpumetrics has gaps"));
+  const Table table = gpu_table(job);
+  CHECK(table.where("source", "gap").size() == 1);
+  CHECK(job.log().notes.number("gpu_metrics.gaps") == 1);
+  CHECK(are_all(table.where("source", "pm").column("dram_read_bytes"), "2000000000"));
+  check_is_unbroken(table);
+}
+
+TEST_CASE("near the size limit, and where nothing is traced, samples are merged") {
+  const auto check_merges = [](const Job& job, const std::string& script) {
+    job.run(script);
+    const Table table = gpu_table(job);
+    const Table merged = table.where("source", "merged");
+    CHECK(table.where("source", "pm").size() >= 20);
+    CHECK(merged.sum("duration") > 200'000'000);
+    CHECK(merged.sum("dram_read_bytes") == 1000 * merged.sum("duration"));
+    CHECK(are_all(merged.column("dram_percent"), "12.50"));
+    CHECK(job.log().notes.number("lost_gpu_samples") == 0);
+    check_is_unbroken(table);
+  };
+  check_merges(Job("gpumetrics;maxlogsize 10K"), "launch a; sleep 800");
+  check_merges(Job("gpumetrics;enableonstart 0"),
+               "launch a; sleep 300; profiler start; launch b us=50000; sync; profiler stop");
+}
+
+TEST_CASE("stalls sums samples by function, line and reason, in each context in turn") {
+  Job job("stalls");
+  SUBCASE("Hopper") {}
+  SUBCASE("consumer Blackwell") { job.set("FAKE_COMPUTE_CAPABILITY", "120"); }
+  job.run("launch a lineinfo n=2; sleep 250; launch a lineinfo; launch b; reset; launch c");
+  CHECK(read_file(job.path("app.csv.stalls.csv")) ==
+        "function,file,line,reason,samples\n"
+        "a,/src/kernels.cu,11,long_scoreboard,27\n"
+        "a,/src/kernels.cu,12,selected,3\n"
+        "b,,,long_scoreboard,9\n"
+        "b,,,selected,1\n"
+        "c,,,long_scoreboard,9\n"
+        "c,,,selected,1\n");
+  CHECK_FALSE(std::filesystem::exists(job.path("app.ctx1.csv.stalls.csv")));
+}
+
+TEST_CASE("of the processes on a GPU one samples, whichever sampler each wants, and all keep their rows") {
+  for (const auto& [first, second] :
+       {std::pair{"stalls", "stalls"}, {"gpumetrics", "stalls"}, {"stalls", "gpumetrics"}}) {
+    Job job(first);
+    const auto holder = job.set("FAKE_GPU_DIR", job.path()).start("launch a; touch running; await done");
+    REQUIRE(job.await_file("running"));
+    CHECK(job.set("CUPROFILE_OPTIONS", second).set("CUDA_PROFILE_LOG", "b.csv").run("launch b n=3").empty());
+    job.touch("done");
+    CHECK(finish(*holder).err.empty());
+    const Log log = job.log("b.csv");
+    CHECK(log.size() == 3);
+    CHECK(log.notes["stalls.missing.pc"] + log.notes["gpu_metrics.missing.pm"] ==
+          "another process samples this GPU");
+    CHECK(job.log().notes["stalls.sources.0"] + job.log().notes["gpu_metrics.sources.0"] != "");
+  }
+}
+
+TEST_CASE("stalls stays off where it would break CUPTI") {
+  Job job("stalls");
+  const int counters = open(job.path("gpu0").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  REQUIRE(flock(counters, LOCK_EX) == 0);
+  CHECK(said_once(job.set("FAKE_GPU_DIR", job.path()).run("launch a"), "counters are busy"));
+  close(counters);
+  CHECK(job.log().size() == 1);
+  CHECK(said_once(Job("stalls").use_fakes("driver", "cupti12_8").run("launch a"), "CUDA 12.9"));
+}
+
+TEST_CASE("of stalls and what it excludes, the later line is rejected with the reason") {
+  for (const std::string other : {"gpumetrics", "branch", "active_warps", "tracesample 5"}) {
+    CHECK(said_once(Job("stalls;" + other).run("init"), "ignoring '" + other));
+    CHECK(said_once(Job(other + ";stalls").run("init"), "came first"));
+  }
+  CHECK(Job("gpumetrics;gpumetrics 0;stalls;cta_launched").run("launch a").empty());
+}
+
+TEST_CASE("CUDA_PROFILE_CONFIG takes a ready config's name, unless a file has it") {
+  Job job;
+  job.set("CUDA_PROFILE_CONFIG", "overview").set("FAKE_MACHINE", job.path());
+  std::filesystem::create_directory(job.path("overview"));
+  job.run("launch a");
+  CHECK(job.log().notes["gpu_metrics.sources.0"] == "pm");
+  write_file(job.path("timeline"), "regperthread\n");
+  CHECK(job.set("CUDA_PROFILE_CONFIG", "timeline").run("launch a").empty());
+  CHECK(job.log().column("regperthread") == Strings{"16"});
+  CHECK(job.log().column("gridsizeX") == Strings{""});
+}
+
+TEST_CASE("a sampler that hangs holds up neither the rows nor the exit") {
+  for (const auto& [line, call] : {std::pair{"gpumetrics", "nvmlInit_v2=hang"},
+                                   {"gpumetrics", "cuptiPmSamplingDecodeData#2+=hang"},
+                                   {"stalls", "cuptiPCSamplingGetData#2+=hang"}}) {
+    Job job(line);
+    job.with_short_limits().without_leak_check().fail(call);
+    CHECK(said_once(job.run("launch a; sleep 350; launch b; sync"), "does not answer"));
+    CHECK(job.log().size() == 2);
+  }
+}
