@@ -5,7 +5,6 @@
 #include "cli/analysis/metrics.hpp"
 #include "cli/analysis/timing_findings.hpp"
 #include "cli/output/units.hpp"
-#include "cli/sampling/sampled_findings.hpp"
 #include "common/format/escape.hpp"
 #include "common/support/demangle.hpp"
 #include "common/support/text.hpp"
@@ -286,7 +285,10 @@ std::vector<Finding> findings_of(const Profile& profile) {
         findings.push_back(std::move(*finding));
     }
   }
-  apply_samples(profile, findings);
+  return findings;
+}
+
+void rank_findings(const Profile& profile, std::vector<Finding>& findings) {
   double kernels_ns = 0;
   for (const Activity& kernel : profile.activities) {
     if (kernel.kind == Kind::kernel && !kernel.slowed()) kernels_ns += kernel.total_ns();
@@ -296,7 +298,6 @@ std::vector<Finding> findings_of(const Profile& profile) {
   std::stable_sort(findings.begin(), findings.end(), [](const Finding& a, const Finding& b) {
     return std::tie(a.stake_ns, a.wasted) > std::tie(b.stake_ns, b.wasted);
   });
-  return findings;
 }
 
 }  // namespace cuprofile::cli

@@ -28,7 +28,9 @@ struct Finding {
 /// "up to 1.2ms at stake", or "1234 sectors wasted".
 std::string describe_stake(const Finding& finding);
 
-/// Those with time at stake first, by that time; then the others by wasted work.
 std::vector<Finding> findings_of(const Profile& profile);
+
+/// Drops the trifles. Those with time at stake come first, by that time; then the others by wasted work.
+void rank_findings(const Profile& profile, std::vector<Finding>& findings);
 
 }  // namespace cuprofile::cli

@@ -150,7 +150,7 @@ struct Profile {
   std::vector<std::string> counters;
   bool old_counters = false;  ///< Some come from the old driver, and cover only a part of the GPU.
   std::vector<Gpu> gpus;
-  std::shared_ptr<const Samples> samples;  ///< Never null after a scan.
+  std::shared_ptr<const Samples> samples;  ///< Set for a report, after the scan.
   std::vector<HostActivity> api_calls;
   std::vector<std::uint64_t> mpi_ns_of_rank;
   std::vector<MpiFunction> mpi_calls;

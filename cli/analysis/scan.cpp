@@ -12,7 +12,6 @@
 #include "cli/output/progress_bar.hpp"
 #include "cli/reader/input_error.hpp"
 #include "cli/reader/parallel.hpp"
-#include "cli/sampling/samples.hpp"
 #include "common/support/text.hpp"
 
 namespace cuprofile::cli {
@@ -246,8 +245,6 @@ Profile scan(std::unique_ptr<Job> job, const ScanOptions& options) {
   profile.memory = sum_allocations(*profile.job, settled.threads, pass->warnings);
   profile.paging = charge_paging(*profile.job, settled.threads, pass->warnings);
   profile.mpi_calls = sum_mpi_calls(*profile.job, settled.threads);
-  profile.samples = std::make_shared<Samples>(
-      read_samples(*profile.job, settled.threads, options.most_bars > 0, pass->warnings));
 
   Warnings& warnings = profile.job->warnings;
   for (const Warnings& of_log : pass->warnings) warnings.insert(warnings.end(), of_log.begin(), of_log.end());

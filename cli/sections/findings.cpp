@@ -1,6 +1,7 @@
 #include "cli/analysis/findings.hpp"
 
 #include "cli/output/units.hpp"
+#include "cli/sampling/sampled_findings.hpp"
 #include "cli/sections/shared_columns.hpp"
 #include "common/support/text.hpp"
 
@@ -27,7 +28,9 @@ std::string headline_of(const Profile& profile, const Finding& finding) {
 
 Section findings_section(const Profile& profile, Extent) {
   Section section{.key = "findings", .title = "Findings", .layout = Layout::list, .brief_rows = 5};
-  const std::vector<Finding> findings = findings_of(profile);
+  std::vector<Finding> findings = findings_of(profile);
+  apply_samples(profile, findings);
+  rank_findings(profile, findings);
   const auto add = column_adder(section, findings);
   add("kind", "", Unit::text, &Finding::kind);
   add("title", "Finding", Unit::text, &Finding::title);

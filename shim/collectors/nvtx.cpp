@@ -27,7 +27,7 @@ void NvtxTable::poll(const Pass& pass, SideFile* file) {
                         range.slowed_gputime_ns, ",", escape_cell(range.name), "\n"));
   }
   file->count_lost(ranges.take_dropped());
-  if (!pass.is_last || ranges.has_seen_ranges()) return;
+  if (!pass.is_last || ranges.has_seen_ranges() || !may_have_missed_ranges_) return;
   run_.messages.say(
       "no NVTX range reached cuprofile; if the program has some, set NVTX_INJECTION64_PATH to the shim "
       "too, as 'cuprofile env' does",

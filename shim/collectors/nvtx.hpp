@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/support/text.hpp"
 #include "shim/output/run.hpp"
 
 namespace cuprofile {
@@ -15,6 +16,9 @@ class NvtxTable : public Collector {
 
  private:
   const Run& run_;
+  /// If NVTX knew of the shim from the start, a job without ranges simply has none.
+  const bool may_have_missed_ranges_ =
+      !contains(process_environment("NVTX_INJECTION64_PATH"), "libcuprofile");
 };
 
 }  // namespace cuprofile

@@ -43,7 +43,7 @@ add_fake_cupti(cupti12_8 12 26 cuptiSubscribe_v2)
 add_fake_cupti(cupti_too_old 13 17)
 add_fake_cupti(cupti_incomplete 13 130001 cuptiActivityFlushAll)
 
-add_library(fake_nvml SHARED nvml.cpp)
+add_library(fake_nvml SHARED driver/nvml.cpp)
 target_link_libraries(fake_nvml PRIVATE fake_driver)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY driver)
 

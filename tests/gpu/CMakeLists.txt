@@ -32,7 +32,7 @@ if(CUPROFILE_CUBLAS AND CUPROFILE_CUFFT)
   target_link_libraries(gpu_libraries PRIVATE ${CUPROFILE_CUBLAS} ${CUPROFILE_CUFFT})
 endif()
 
-cuprofile_add_tests(gpu LIBRARIES cuprofile_common yaml-cpp::yaml-cpp SOURCES
+cuprofile_add_tests(gpu LIBRARIES cuprofile_common nlohmann_json::nlohmann_json yaml-cpp::yaml-cpp SOURCES
   ../shim/written_log.cpp
   contexts_test.cpp
   counters_test.cpp
@@ -49,6 +49,7 @@ cuprofile_add_tests(gpu LIBRARIES cuprofile_common yaml-cpp::yaml-cpp SOURCES
   nvprof_metrics_test.cpp
   probes.cpp
   rows_test.cpp
+  sampling_test.cpp
   source_lines_test.cpp
   times_test.cpp
   unseen_work_test.cpp

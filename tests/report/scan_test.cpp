@@ -4,13 +4,16 @@
 
 #include "cli/analysis/busy_time.hpp"
 #include "cli/report/formats.hpp"
+#include "cli/sampling/samples.hpp"
 #include "tests/report/support.hpp"
 
 namespace cuprofile::test {
 namespace {
 
 cli::Profile scan(const std::filesystem::path& log, const cli::ScanOptions& options) {
-  return cli::scan(std::make_unique<cli::Job>(std::vector{log}, cli::Filter{}), options);
+  cli::Profile profile = cli::scan(std::make_unique<cli::Job>(std::vector{log}, cli::Filter{}), options);
+  profile.samples = std::make_shared<cli::Samples>();
+  return profile;
 }
 
 std::string json_of(const cli::Profile& profile) {
