@@ -15,7 +15,7 @@ const std::string main_kernel = "nbnxn_kernel_Elec";
 
 bool lacks(const std::string& gmx) {
   if (no_gpu() || !on_path(gmx)) return true;
-  const Strings lines = lines_of(run({gmx, "-version"}).out);
+  const Strings lines = lines_of(run({gmx, "-version"}, {{"OMPI_MCA_plm_rsh_agent", "sh"}}).out);
   return std::none_of(lines.begin(), lines.end(),
                       [](const auto& line) { return line.starts_with("GPU support:") && has(line, "CUDA"); });
 }

@@ -183,7 +183,7 @@ TEST_CASE("what is no log is refused by name, with status 2") {
   const Cells causes = {
       {"text", ": not a profile log"},
       {"empty", ": not a profile log: it is empty"},
-      {"binary", ": not a profile log: it is not text"},
+      {"binary", ": not a profile log: it is a program"},
       {"unmarked", ": not a profile log: it is not text, or is UTF-16 without a byte order mark"},
       {"half_a_pair", ": it begins as UTF-16, but is not valid UTF-16"},
       {"long", ":1: the line is over 1 MiB"},

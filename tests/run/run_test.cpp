@@ -45,6 +45,8 @@ std::vector<std::pair<Words, std::string>> ways_in() {
       {{"--trace-sample", "5"}, "tracesample 5"},
       {{"--source-lines"}, "sourcelines"},
       {{"--memory-trace"}, "memorytrace;gpustarttimestamp"},
+      {{"--gpu-metrics", "--option", "sampleinterval 1000"}, "gpumetrics;sampleinterval 1000"},
+      {{"--stalls"}, "stalls"},
       {{"--mpi-trace"}, "mpitrace"},
       {{"--api-trace", "--nvtx"}, "apitrace;nvtx"},
       {{"--option", "conckerneltrace,countermodeaggregate,localblocksize"},

@@ -74,7 +74,8 @@ TEST_CASE("the process exits while a persistent kernel runs") {
   const Strings options{"", "gld_coherent;skipkernels persistent"};
   in_parallel(options.size(), [&](std::size_t i) {
     Job job(options[i]);
-    job.run("launch before; launch persistent stream=p wait=1; launch beside n=3; copy DtoH");
+    job.with_short_limits().run(
+        "launch before; launch persistent stream=p wait=1; launch beside n=3; copy DtoH");
     const Log log = job.log();
     CHECK(log.methods().at(0) == "before");
     CHECK(log.where("method", "beside").size() == 3);
@@ -89,7 +90,7 @@ TEST_CASE("the process exits while a counted kernel never ends") {
                         "; finally { memset }"};
   in_parallel(endings.size(), [&](std::size_t i) {
     Job job("gld_coherent");
-    job.without_leak_check().run("launch before; launch persistent wait=1" + endings[i]);
+    job.without_leak_check().with_short_limits().run("launch before; launch persistent wait=1" + endings[i]);
     CHECK(job.log().methods() == Strings{"before"});
     CHECK(job.log().notes.total("lost") >= 1);
     CHECK(job.log().notes["unfinished.method"] == "persistent");
@@ -151,7 +152,7 @@ TEST_CASE("other threads' launches are kept from the driver's shutdown") {
 
 TEST_CASE("a destructor may wait for a thread that still has to launch") {
   Job job;
-  job.without_leak_check();
+  job.without_leak_check().with_short_limits();
   job.run(
       "finally { touch stop; await done }; launch k; threads 1 detached { await stop; launch late; touch "
       "done }");
