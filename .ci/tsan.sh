@@ -5,4 +5,6 @@
 
 configure_sanitized tsan thread
 build_labelled threads
+# Or each of a thousand forked children sleeps for a second as it exits.
+export TSAN_OPTIONS="atexit_sleep_ms=0 suppressions=$source_dir/.ci/tsan.supp"
 run_tests --label-regex '^threads$' --parallel "$(nproc)"

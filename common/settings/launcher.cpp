@@ -1,5 +1,6 @@
 #include "common/settings/launcher.hpp"
 
+#include <cstdint>
 #include "common/support/text.hpp"
 
 namespace cuprofile {

@@ -24,6 +24,7 @@ class LiveChip : public Chip {
       cupti.get_chip_name(&params);
       name = params.pChipName;
       span = span_of(cupti);
+      hardware_failure = refuse_newer_than_driver(cupti);
     } catch (const GpuError& error) {
       sass_failure = hardware_failure = error.what();
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <memory>
+#include <optional>
 #include "common/nvidia/host_metrics.hpp"
 #include "common/nvidia/library.hpp"
 #include "shim/cupti/profiler_lease.hpp"
@@ -19,6 +20,10 @@ enum class Span : std::uint8_t {
 
 /// The tightest that works. The auto ranges of CUPTI 12.8 and 12.9 can see no kernel, without an error.
 Span span_of(const Cupti& cupti);
+
+/// The range profiler of CUPTI 13.2 sees no kernel on the driver of CUDA 13.0. The result is that reason, or
+/// nothing.
+std::optional<std::string> refuse_newer_than_driver(const Cupti& cupti);
 
 /// Whether `metric` is the kernel's own when it is read over `span`.
 bool is_true_over(Span span, std::string_view metric);

@@ -45,6 +45,8 @@ TEST_CASE("a child's exit does not close its parent's notes") {
   CHECK(job.log().notes.number("pid") == process->pid());
 }
 
+// Python itself would have to be built with ThreadSanitizer.
+#ifndef __SANITIZE_THREAD__
 TEST_CASE("each of Python's multiprocessing workers has a log" * doctest::skip(!on_path("python3"))) {
   for (const char* method : {"fork", "spawn", "forkserver"}) {
     CAPTURE(method);
@@ -69,3 +71,4 @@ if __name__ == "__main__":
     for (const std::string& name : job.logs()) CHECK(job.log(name).size() == 2);
   }
 }
+#endif

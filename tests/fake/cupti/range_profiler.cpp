@@ -82,7 +82,7 @@ bool count_by_hardware(CUcontext context, const Task& task) {
   const std::lock_guard lock(mutex);
   for (CUpti_RangeProfiler_Object& profiler : profilers()) {
     if (!profiler.started || profiler.context_id != context->id) continue;
-    if (profiler.by_user ? !profiler.pushed : is_before_13()) return false;
+    if (profiler.by_user ? !profiler.pushed : is_before_13() || is_newer_than_driver()) return false;
     profiler.saw_graph = profiler.saw_graph || task.graph_node != 0;
     if (++profiler.counts.ranges > 1) return true;
     const bool counts_tracing_code =
