@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <memory>
@@ -51,7 +52,7 @@ class HardwareEngine {
   void release();
 
   /// Its context is ending and takes the range profiler along, so the destructor calls nothing.
-  void abandon() { static_cast<void>(profiler_.release()); }
+  void abandon() { std::ignore = profiler_.release(); }
 
  private:
   struct Disable {
