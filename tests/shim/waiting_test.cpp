@@ -1,4 +1,5 @@
 // Counters never deadlock a job in silence.
+#include "common/support/text.hpp"
 #include "tests/shim/job.hpp"
 
 using namespace cuprofile::test;
@@ -74,8 +75,8 @@ TEST_CASE("kernels that wait for another GPU are known by their names") {
                       "kuserbuffers_pushrecv"};
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string flag = std::to_string(i + 1);
-    script += "device 0; launch " + names[i] + " wait=" + flag + "; device 1; launch " + names[i] +
-              " raise=" + flag + ";";
+    script += cuprofile::concat("device 0; launch ", names[i], " wait=", flag, "; device 1; launch ",
+                                names[i], " raise=", flag, ";");
   }
   job.set("FAKE_DEVICES", "2").run(script + "sync; device 0; sync");
   CHECK(job.log().notes["uncounted.communication"] == "5");
@@ -88,7 +89,8 @@ TEST_CASE("countersafe counts a kernel only after a trial, and never one that wa
     Job job(counters[i] + ";countersafe");
     std::string script = "launch work;";
     for (const std::string flag : {"1", "2", "3"})
-      script += "launch gate wait=" + flag + "; launch work n=2; raise " + flag + "; sync; launch work;";
+      script += cuprofile::concat("launch gate wait=", flag, "; launch work n=2; raise ", flag,
+                                  "; sync; launch work;");
     job.with_short_limits().run(script);
     const Log log = job.log();
     CHECK(log.size() == 13);
