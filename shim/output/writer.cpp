@@ -68,6 +68,7 @@ void Writer::take_in(const Collector::Pass& pass) {
   joiner_.step({calls_, batch_.records, calls_complete_before, batch_.complete_before, pass.began,
                 pass.began_ns, call_queue_.had_several_threads(), pass.is_last},
                [this](std::span<const Work> works) {
+                 ++progress_;
                  for (const Work& work : works) {
                    ContextLog* log = logs_.log_for(work.record);
                    if (log == nullptr) continue;

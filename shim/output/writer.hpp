@@ -30,6 +30,8 @@ class Writer {
 
   /// For any thread.
   std::uint64_t rows_written() const { return rows_written_; }
+  /// It grows also in the middle of a long pass.
+  std::uint64_t progress() const { return progress_ + rows_written_; }
 
  private:
   struct Suspect {
@@ -56,6 +58,7 @@ class Writer {
   RecordBatch batch_;
   std::uint64_t dropped_by_cupti_ = 0;
   std::atomic<std::uint64_t> rows_written_{0};
+  std::atomic<std::uint64_t> progress_{0};
 
   std::map<const Context*, Suspect> suspects_;
   bool unfinished_is_final_ = false;

@@ -112,14 +112,14 @@ void Pipeline::finish() {
   flushing_.run([this] { flusher_.flush_by_force(); }, Clock::now() + last_flush_timeout);
   // A writer that is only behind is waited for as long as it gets on.
   Time deadline = std::max(write_deadline, Clock::now() + last_flush_timeout);
-  std::uint64_t rows = writer_.rows_written();
+  std::uint64_t progress = writer_.progress();
   for (bool done = writing_.run([this] { writer_.finish(cut_off()); }, deadline); !done;) {
-    if (writer_.rows_written() == rows) {
+    if (writer_.progress() == progress) {
       run_.messages.say(concat("the log cannot be finished, as its file system does not answer; up to ",
-                               records_.received() - rows, " rows are lost"));
+                               records_.received() - writer_.rows_written(), " rows are lost"));
       return;
     }
-    rows = writer_.rows_written();
+    progress = writer_.progress();
     done = writing_.run([] {}, Clock::now() + last_flush_timeout);
   }
 }
