@@ -39,3 +39,6 @@ cuprofile_add_tests(shim_threads LIBRARIES shim_test_support LABELS shim threads
 
 cuprofile_add_tests(shim_memory LIBRARIES shim_test_support LABELS shim SOURCES memory_test.cpp)
 add_dependencies(shim_memory_tests cuprofile)
+
+# A row waits half a second for earlier ones, which a machine that also runs other tests can exceed.
+set_tests_properties(shim_threads.threads shim_threads.windows PROPERTIES RUN_SERIAL ON)

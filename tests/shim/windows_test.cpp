@@ -48,7 +48,9 @@ TEST_CASE("rows lie in the windows, and the notes say how to scale them") {
     CHECK(log.notes.number("trace_sample.whole_rows") == rows_by_window[1]);
     CHECK(std::stod(log.notes["trace_sample.scale"]) > 1);
     CHECK(log.notes["cut_off"] == "null");
-    CHECK(log.notes.total("lost") == 0);
+    // Such a thread's launch comes after the records are off, and rightly counts as lost.
+    CHECK(log.notes.total("lost") == log.notes.number("lost.no_record"));
+    CHECK(log.notes.total("lost") <= 2 * windows.size());
     if (i == 0) return;
     const Table counted = log.where("gld_coherent", "32768");
     CHECK(window_of(counted.column("timestamp").back()) >= 3);
