@@ -154,8 +154,9 @@ std::vector<LogWork> join_chunks(Pass& pass, Profile& profile) {
                                          file.notes->rows.value_or(0), whole.rows_read));
     }
     const std::size_t rank = job.rank_of_log[log];
-    const bool several =
-        whole.segments.size() > 1 || std::ranges::equal_range(job.rank_of_log, rank).size() > 1;
+    const auto [first_of_rank, last_of_rank] =
+        std::equal_range(job.rank_of_log.begin(), job.rank_of_log.end(), rank);
+    const bool several = whole.segments.size() > 1 || last_of_rank - first_of_rank > 1;
     for (auto& [key, bars] : whole.lanes) {
       sort_by_start(bars);
       profile.lanes.push_back({rank, label_of(key, whole.segments[key.segment].segment, several), key.slowed,
