@@ -9,6 +9,7 @@
 #include "cli/reader/input_error.hpp"
 #include "cli/report/formats.hpp"
 #include "cli/report/launch_list.hpp"
+#include "cli/sampling/samples.hpp"
 #include "tests/support/process.hpp"
 
 namespace cuprofile::cli {
@@ -38,9 +39,10 @@ void write_files(const std::filesystem::path& log, std::string_view input) {
 }
 
 void exercise(const std::filesystem::path& log) {
-  const Profile profile =
-      scan(std::make_unique<Job>(std::vector{log}, Filter{}), {.threads = 1, .most_bars = 8});
+  Profile profile = scan(std::make_unique<Job>(std::vector{log}, Filter{}), {.threads = 1, .most_bars = 8});
   Job& job = *profile.job;
+  std::vector<Warnings> warnings(job.logs.size());
+  profile.samples = std::make_shared<Samples>(read_samples(job, 1, true, warnings));
   const auto is_control = [](unsigned char c) { return c < ' ' && c != '\n'; };
   for (const std::string& text :
        {text_report(profile, 80, false), text_from([&](const Sink& sink) { write_csv(profile, sink); }),
