@@ -17,6 +17,8 @@ class Callbacks {
   /// Throws `GpuError`, which names the other tool if there is one.
   void subscribe();
   void enable(bool for_counting);
+  /// Those of launches, copies and synchronize calls.
+  void enable_frequent(bool on);
   void unsubscribe();
   bool is_subscribed() const;
 

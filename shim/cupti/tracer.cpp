@@ -166,9 +166,16 @@ void Tracer::stop() {
   }
 }
 
-bool Tracer::pause() { return state_->record_all(false); }
+bool Tracer::pause(bool callbacks_too) {
+  if (!state_->record_all(false)) return false;
+  if (!callbacks_too) return true;
+  ++pauses_;
+  state_->callbacks.enable_frequent(false);
+  return true;
+}
 
 bool Tracer::resume() {
+  state_->callbacks.enable_frequent(true);
   if (!state_->record_all(true)) return false;
   state_->is_paused = false;
   return true;

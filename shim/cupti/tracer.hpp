@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include <atomic>
 #include "common/nvidia/library_search.hpp"
 #include "shim/cupti/events.hpp"
 
@@ -41,10 +42,11 @@ class Tracer {
 
   /// For the time between two windows of `tracesample`. False while a context is counting. Both can be tried
   /// again, and are called under `FlushLock::keep_out`.
-  /// The callbacks stay on: with them off, graph nodes from between the windows pass for nodes from inside.
-  bool pause();
+  bool pause(bool callbacks_too);
   bool resume();
   bool is_paused() const;
+  /// How often the callbacks have been turned off.
+  std::uint64_t pauses() const { return pauses_.load(std::memory_order_relaxed); }
 
   /// Counters need `CUPTI_ACTIVITY_KIND_KERNEL`, and true times `CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL`.
   /// Other contexts keep their kind. A switch that failed can be tried again.
@@ -79,6 +81,7 @@ class Tracer {
  private:
   class State;
   std::unique_ptr<State> state_;
+  std::atomic<std::uint64_t> pauses_{0};
 };
 
 }  // namespace cuprofile

@@ -48,7 +48,7 @@ bool WindowSwitch::first_window_is_over() {
 
 void WindowSwitch::pause() {
   if (tracer_.is_paused()) return;
-  // A call from inside the window needs its record. If one stays, the next step
+  // A call from inside the window needs its record, and its second callback. If one stays, the next step
   // tries again.
   std::this_thread::sleep_for(1ms);
   if (wait_for([this] { return !calls_.has_call_in_progress(); }, 10ms)) switch_tracer(false);
@@ -61,7 +61,8 @@ bool WindowSwitch::switch_tracer(bool on) {
   const FairMutex::Lock no_flush = flush_lock_.keep_out(period);
   if (!no_flush || has_stopped_) return false;
   try {
-    return on ? tracer_.resume() : tracer_.pause();
+    // Counting has to see every launch that may still be in flight when the next window opens.
+    return on ? tracer_.resume() : tracer_.pause(counting_ == nullptr);
   } catch (const GpuError& error) {
     run_.messages.say(concat("a window of tracesample comes late: ", error.what()));
     return false;
