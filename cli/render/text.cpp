@@ -1,10 +1,11 @@
+#include "common/support/text.hpp"
+
 #include <fmt/format.h>
 
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
 #include "cli/render/render.hpp"
-#include "common/support/text.hpp"
 
 namespace cuprofile::cli {
 namespace {

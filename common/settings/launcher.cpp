@@ -1,6 +1,7 @@
 #include "common/settings/launcher.hpp"
 
 #include <cstdint>
+
 #include "common/support/text.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #include "shim/collectors/api_calls.hpp"
 
 #include <utility>
+
 #include "common/nvidia/library.hpp"
 #include "shim/cupti/call_kinds.hpp"
 #include "shim/cupti/callbacks.hpp"

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <vector>
+
 #include "shim/cupti/activity_consumer.hpp"
 #include "shim/output/collector.hpp"
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 #include <vector>
+
 #include "shim/output/side_file.hpp"
 
 namespace cuprofile {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <vector>
+
 #include "shim/output/run.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #include "shim/collectors/counting_cost.hpp"
 
 #include <utility>
+
 #include "common/support/text.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #include "shim/collectors/managed_memory.hpp"
 
 #include <array>
+
 #include "common/nvidia/library.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "common/settings/settings.hpp"
 #include "shim/collectors/arrivals.hpp"
 #include "shim/cupti/activity_consumer.hpp"

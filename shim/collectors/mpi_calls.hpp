@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <vector>
+
 #include "common/settings/settings.hpp"
 #include "shim/output/collector.hpp"
 #include "shim/support/messages.hpp"

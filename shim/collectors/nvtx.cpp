@@ -1,6 +1,7 @@
 #include "shim/collectors/nvtx.hpp"
 
 #include <algorithm>
+
 #include "common/format/escape.hpp"
 #include "common/support/text.hpp"
 #include "shim/output/side_file.hpp"

@@ -1,6 +1,7 @@
 #include "shim/collectors/source_lines.hpp"
 
 #include <array>
+
 #include "common/format/escape.hpp"
 #include "common/support/text.hpp"
 

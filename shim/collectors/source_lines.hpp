@@ -4,6 +4,7 @@
 #include <string>
 #include <tuple>
 #include <vector>
+
 #include "shim/cupti/source_map.hpp"
 #include "shim/output/collector.hpp"
 

@@ -1,6 +1,7 @@
 #include "shim/collectors/windows.hpp"
 
 #include <utility>
+
 #include "common/support/text.hpp"
 #include "shim/output/side_file.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "shim/output/run.hpp"
 
 namespace cuprofile {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+
 #include "shim/counting/counter_session.hpp"
 #include "shim/counting/counting_policy.hpp"
 #include "shim/cupti/context_event.hpp"

@@ -1,6 +1,7 @@
 #include "shim/counting/counting_mode.hpp"
 
 #include <utility>
+
 #include "common/support/text.hpp"
 #include "shim/cupti/current_context.hpp"
 #include "shim/cupti/profiler_lease.hpp"

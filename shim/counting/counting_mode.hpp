@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+
 #include "shim/counting/context_counters.hpp"
 #include "shim/cupti/flush_lock.hpp"
 #include "shim/cupti/tracer.hpp"

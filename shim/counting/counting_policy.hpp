@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+
 #include "common/format/tally.hpp"
 #include "common/settings/settings.hpp"
 #include "shim/counting/launch_sampler.hpp"

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <unordered_map>
+
 #include "shim/trace/joiner.hpp"
 
 namespace cuprofile {

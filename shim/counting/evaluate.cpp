@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+
 #include "common/support/text.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #include "shim/counting/gpu_serializer.hpp"
 
 #include <utility>
+
 #include "common/support/text.hpp"
 #include "shim/cupti/current_context.hpp"
 #include "shim/support/time_limits.hpp"

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <vector>
+
 #include "shim/counting/counting_mode.hpp"
 #include "shim/counting/drain_refunds.hpp"
 #include "shim/counting/launch_guard.hpp"

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
-#include <memory>
-#include <optional>
 #include "common/nvidia/host_metrics.hpp"
 #include "common/nvidia/library.hpp"
 #include "shim/cupti/profiler_lease.hpp"

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <vector>
+
 #include "common/support/clock.hpp"
 
 namespace cuprofile {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 #include <vector>
+
 #include "shim/counting/gpu_serializer.hpp"
 
 namespace cuprofile {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "common/nvidia/library.hpp"
 #include "shim/counting/evaluate.hpp"
 #include "shim/cupti/profiler_lease.hpp"

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <optional>
 
-#include <atomic>
 #include "common/support/clock.hpp"
 
 namespace cuprofile {

@@ -1,6 +1,7 @@
 #include "shim/cupti/profiler_lease.hpp"
 
 #include <mutex>
+
 #include "common/nvidia/library.hpp"
 
 namespace cuprofile {

@@ -1,11 +1,11 @@
 #include "shim/cupti/tracer.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <limits>
 #include <map>
-
-#include <algorithm>
 #include <mutex>
+
 #include "shim/cupti/activity_buffers.hpp"
 #include "shim/cupti/callbacks.hpp"
 

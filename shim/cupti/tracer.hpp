@@ -1,10 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include <atomic>
 #include "common/nvidia/library_search.hpp"
 #include "shim/cupti/events.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+
 #include "common/format/notes.hpp"
 #include "shim/trace/joiner.hpp"
 

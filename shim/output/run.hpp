@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include <memory>
+#include <string>
 #include <vector>
+
 #include "common/format/notes.hpp"
 #include "common/settings/settings.hpp"
 #include "common/support/clock.hpp"

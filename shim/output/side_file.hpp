@@ -2,8 +2,8 @@
 
 #include <memory>
 #include <string>
-
 #include <vector>
+
 #include "shim/output/line_sink.hpp"
 #include "shim/output/run.hpp"
 

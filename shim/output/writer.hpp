@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <map>
+
 #include "shim/output/log_files.hpp"
 #include "shim/output/side_file.hpp"
 #include "shim/trace/call_queue.hpp"

@@ -1,6 +1,7 @@
 #include "shim/session/window_switch.hpp"
 
 #include <thread>
+
 #include "common/nvidia/error.hpp"
 #include "common/support/text.hpp"
 #include "shim/support/wait.hpp"

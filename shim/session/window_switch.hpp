@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+
 #include "shim/counting/launch_serializer.hpp"
 #include "shim/output/run.hpp"
 #include "shim/trace/call_queue.hpp"

@@ -1,4 +1,5 @@
 #include "shim/trace/call_queue.hpp"
+
 #include <algorithm>
 
 namespace cuprofile {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <vector>
+
 #include "common/support/clock.hpp"
 
 namespace cuprofile {

@@ -10,8 +10,8 @@
 
 #include <algorithm>
 #include <future>
-
 #include <nlohmann/json.hpp>
+
 #include "common/support/text.hpp"
 #include "tests/bench/comparison.hpp"
 #include "tests/gpu/paths.hpp"

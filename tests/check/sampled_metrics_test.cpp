@@ -1,6 +1,7 @@
 // The sets of PM sampling against the real CUPTI's host API, for every chip that it knows.
 
 #include "common/counters/sampled_metrics.hpp"
+
 #include "common/format/side_tables.hpp"
 #include "tests/check/command.hpp"
 

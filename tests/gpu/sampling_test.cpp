@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+
 #include "tests/gpu/gpu_job.hpp"
 
 namespace cuprofile::test {

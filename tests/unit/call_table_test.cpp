@@ -1,5 +1,7 @@
 #include "shim/trace/call_table.hpp"
+
 #include <doctest/doctest.h>
+
 #include "shim/trace/pending_records.hpp"
 
 namespace cuprofile::test {

@@ -1,4 +1,5 @@
 #include "shim/counting/counting_policy.hpp"
+
 #include <doctest/doctest.h>
 
 namespace cuprofile::test {

@@ -1,4 +1,5 @@
 #include "shim/counting/drain_refunds.hpp"
+
 #include <doctest/doctest.h>
 
 namespace cuprofile::test {

@@ -1,4 +1,5 @@
 #include "shim/trace/joiner.hpp"
+
 #include <doctest/doctest.h>
 
 namespace cuprofile::test {

@@ -1,5 +1,7 @@
 #include "shim/trace/trace_windows.hpp"
+
 #include <doctest/doctest.h>
+
 #include <set>
 
 namespace cuprofile::test {

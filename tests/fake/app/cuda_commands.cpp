@@ -1,9 +1,9 @@
 // The commands that use CUDA. Like the runtime, the first one starts the driver and takes a primary context.
 #include <dlfcn.h>
 #include <unistd.h>
-#include <sstream>
 
 #include <cstdio>
+#include <sstream>
 
 #include "tests/fake/app/script.hpp"
 #include "tests/fake/driver/call.hpp"

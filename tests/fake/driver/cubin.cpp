@@ -1,5 +1,7 @@
 #include "tests/fake/driver/cubin.hpp"
+
 #include <elf.h>
+
 #include <array>
 #include <cstring>
 
