@@ -24,7 +24,6 @@ class LiveChip : public Chip {
       cupti.get_chip_name(&params);
       name = params.pChipName;
       span = span_of(cupti);
-      hardware_failure = refuse_newer_than_driver(cupti);
     } catch (const GpuError& error) {
       sass_failure = hardware_failure = error.what();
     }
@@ -49,7 +48,7 @@ class LiveChip : public Chip {
       if (Refusal refusal = refuse_hardware_metrics(*cupti_, name, metrics)) return refusal;
       if (is_true_over(span, metrics.back())) return std::nullopt;
       return concat("this CUPTI would count the time around the kernel into ", metrics.back(),
-                    "; it needs the CUPTI of CUDA 13, which CUPROFILE_CUPTI can name");
+                    "; it needs the CUPTI of the driver's CUDA, 13 or later, which CUPROFILE_CUPTI can name");
     } catch (const GpuError& error) {
       hardware_failure = error.what();
     }

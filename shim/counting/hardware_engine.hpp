@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -19,12 +18,9 @@ enum class Span : std::uint8_t {
   call     ///< A user range: the kernel, and the idle time around it in its launch call.
 };
 
-/// The tightest that works. The auto ranges of CUPTI 12.8 and 12.9 can see no kernel, without an error.
+/// The tightest that works. On the driver of CUDA 13.0, the auto ranges of CUPTI 12.8, 12.9 and 13.2 see no
+/// kernel, without an error.
 Span span_of(const Cupti& cupti);
-
-/// The range profiler of CUPTI 13.2 sees no kernel on the driver of CUDA 13.0. The result is that reason, or
-/// nothing.
-std::optional<std::string> refuse_newer_than_driver(const Cupti& cupti);
 
 /// Whether `metric` is the kernel's own when it is read over `span`.
 bool is_true_over(Span span, std::string_view metric);

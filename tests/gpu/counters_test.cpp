@@ -122,7 +122,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
 
   TEST_CASE("hardware counters agree with the known time of a kernel") {
     const GpuJob job("sm__cycles_elapsed.max;gpu__time_duration.sum;active_cycles;active_warps");
-    const bool has_clocks = !has_cupti_12();
+    const bool has_clocks = !counts_over_launch_call();
     job.run(scenario("spin", 5000));
     const Log log = job.log();
     CHECK(log.warnings.size() == (has_clocks ? 0 : 2));
@@ -167,7 +167,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("cache and DRAM counters") {
-    const bool has_dram = !has_cupti_12();
+    const bool has_dram = !counts_over_launch_call();
     const Log log = check_table(
         concat("l1_global_load_hit;l1_global_load_miss", has_dram ? ";dram__bytes_read.sum" : ""));
     CHECK(number(cell(log, "load_strided", "l1_global_load_hit")) +
@@ -236,7 +236,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     REQUIRE(eventually([&] { return has(holding->out(), "ready"); }));
     const GpuJob job("warp_serialize");
     const Outcome outcome = job.run(scenario("table"));
-    if (has_cupti_12()) {  // There, processes take turns.
+    if (counts_over_launch_call()) {  // There, processes take turns.
       CHECK(cell(job.log(), "constant_by_lane", "warp_serialize") == "253952");
       return;
     }

@@ -17,10 +17,22 @@ bool no_gpu() {
   return none;
 }
 
-bool has_cupti_12() {
+namespace {
+
+Notes notes_of_a_job() {
   const GpuJob job;
   job.run(scenario("spin", 1));
-  return job.log().notes.number("versions.cupti") < 130000;
+  return job.log().notes;
+}
+
+}  // namespace
+
+bool has_cupti_12() { return notes_of_a_job().number("versions.cupti") < 130000; }
+
+bool counts_over_launch_call() {
+  const Notes notes = notes_of_a_job();
+  const auto cupti = notes.number("versions.cupti");
+  return cupti < 130000 || (cupti >= 130200 && notes.number("versions.driver") < 13020);
 }
 
 GpuJob::GpuJob(const std::string& options)

@@ -17,6 +17,10 @@ bool no_gpu();
 /// Whether jobs get a CUPTI before 13, as they do if CUPROFILE_CUPTI names one.
 bool has_cupti_12();
 
+/// Whether the jobs' CUPTI reads hardware counters over the launch call, and so gives no clocks, rates or
+/// DRAM.
+bool counts_over_launch_call();
+
 /// A scenario of programs/, as a command.
 Strings scenario(const std::string& name, long number = 0);
 

@@ -149,7 +149,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
 
   TEST_CASE("each of nvprof's metrics agrees with Nsight Compute, on each engine that has it" *
             doctest::skip(no_gpu() || !on_path("ncu"))) {
-    if (std::getenv("CUPROFILE_CUPTI") != nullptr && has_cupti_12()) return;  // It gives no rates.
+    if (counts_over_launch_call()) return;  // It gives no rates.
     const std::map<std::string, Reference> wanted = references();
     std::set<std::string> metrics;
     for (const auto& [name, reference] : wanted)

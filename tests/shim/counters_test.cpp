@@ -186,7 +186,8 @@ TEST_CASE("CUDA 12.8: what would include the time around the kernel is rejected"
         "lts__t_sectors.sum", "sm__inst_executed.sum.per_second", "l1tex__t_sector_hit_rate.pct"}) {
     INFO(counter);
     Job job(counter + ";active_cycles;l1_global_load_hit");
-    CHECK(said_once(job.use_fakes("driver", "cupti12_8").run("launch k"), "needs the CUPTI of CUDA 13"));
+    CHECK(said_once(job.use_fakes("driver", "cupti12_8").run("launch k"),
+                    "needs the CUPTI of the driver's CUDA"));
     const Log log = job.log();
     CHECK(log.warnings == Strings{unprofiled(counter)});
     CHECK(log.column("active_cycles") == Strings{"90112"});
