@@ -15,12 +15,12 @@ std::size_t gzip_member_bound(std::size_t text_size) {
 std::string gzip_member(std::string_view text) {
   constexpr int level = 4, window_with_gzip_header = MAX_WBITS + 16, memory_level = 8;
   // Rows repeat long names, so a short search that takes the longest match beats zlib's own levels.
-  constexpr int good_length = 4, max_lazy = 4, nice_length = 258, max_chain = 8;
+  // Z_FILTERED passes over the short matches among digits, which take more room than the digits.
+  constexpr int good_length = 4, max_lazy = 4, nice_length = 258, max_chain = 4;
 
   std::string member(gzip_member_bound(text.size()), '\0');
   z_stream stream{};
-  if (deflateInit2(&stream, level, Z_DEFLATED, window_with_gzip_header, memory_level, Z_DEFAULT_STRATEGY) !=
-      Z_OK)
+  if (deflateInit2(&stream, level, Z_DEFLATED, window_with_gzip_header, memory_level, Z_FILTERED) != Z_OK)
     throw std::bad_alloc();
   deflateTune(&stream, good_length, max_lazy, nice_length, max_chain);
   stream.next_in = reinterpret_cast<const Bytef*>(text.data());
