@@ -271,8 +271,12 @@ std::optional<Finding> apply(const Rule& rule, const Activity& kernel,
 
 }  // namespace
 
-std::string describe_stake(const Finding& finding) {
-  if (finding.stake_ns) return fmt::format("up to {} at stake", format_time(*finding.stake_ns));
+std::string describe_stake(const Profile& profile, const Finding& finding) {
+  const std::size_t ranks = std::max<std::size_t>(profile.gpu_ranks().size(), 1);
+  if (finding.stake_ns) {
+    return fmt::format("up to {}{} at stake", format_time(*finding.stake_ns / static_cast<double>(ranks)),
+                       ranks > 1 ? " a rank" : "");
+  }
   return fmt::format("{:.0f} {} wasted", finding.wasted, finding.wasted_unit);
 }
 

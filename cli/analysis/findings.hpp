@@ -25,8 +25,8 @@ struct Finding {
   std::optional<Interval> at;  ///< A place on the timeline that shows it.
 };
 
-/// "up to 1.2ms at stake", or "1234 sectors wasted".
-std::string describe_stake(const Finding& finding);
+/// "up to 1.2ms at stake", or "1234 sectors wasted". A time is the mean of the ranks, as the bars are.
+std::string describe_stake(const Profile& profile, const Finding& finding);
 
 std::vector<Finding> findings_of(const Profile& profile);
 

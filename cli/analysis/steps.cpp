@@ -1,6 +1,7 @@
 #include "cli/analysis/steps.hpp"
 
 #include <cmath>
+#include <limits>
 #include <span>
 
 namespace cuprofile::cli {
@@ -22,6 +23,10 @@ constexpr double most_rarer_work = 0.02;
 constexpr double few_steps = 0.3;
 constexpr double most_alternating_work = 0.1;
 constexpr double least_work_in_loop = 0.5;
+// A kernel of the backward pass runs once for each layer, but all in the last layer's "step": in half of them
+// at most. One of another stream, which falls on either side of a step's start, is in three quarters.
+constexpr double bunched_share = 0.6;
+constexpr double most_bunched_work = 0.2;
 
 struct Recurrence {
   std::size_t name = 0;
@@ -187,45 +192,79 @@ std::optional<Steps> StepStatistics::finish(std::int64_t end_ns) {
   return steps;
 }
 
-std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, const ActivityTable& activities,
-                                const TraceWindows& windows) {
-  const std::vector<Recurrence> kernels = recurrences_in(spill, rows, activities);
-  constexpr std::size_t most_candidates = 1000;
-  const Recurrence* marker = nullptr;
-  for (std::size_t i = 0; marker == nullptr && i < std::min(kernels.size(), most_candidates); ++i) {
-    if (kernels[i].calls >= least_steps && could_mark_steps(kernels[i], kernels))
-      marker = likeliest_near(kernels[i], kernels);
-  }
-  if (marker == nullptr) return std::nullopt;
+namespace {
 
+/// The rows, cut at each launch of one kernel.
+struct Cut {
+  std::optional<Steps> steps;
+  bool has_bunches = false;  ///< Much of the work comes in a few of the steps, several times in each.
+};
+
+Cut cut_at(const Recurrence& marker, std::span<const Recurrence> kernels, const SpillFile& spill,
+           const Batches& rows, const ActivityTable& activities, const TraceWindows& windows) {
+  struct Presence {
+    std::uint64_t steps = 0;
+    std::uint64_t last_step = 0;
+  };
+  std::vector<Presence> presence(activities.size());
   StepStatistics statistics;
   std::optional<std::int64_t> begun;
   double weight = 1;
   Regularity regularity;
   for (EventReader<1> reader(spill, rows); !reader.done(); reader.next()) {
     const RowTag tag{reader.event().values[0]};
+    const std::size_t name = activities.name_number(tag.activity());
     ++regularity.rows;
-    if (activities.name_number(tag.activity()) != marker->name) continue;
-    regularity.end_step();
-    const std::int64_t start = reader.event().start;
-    if (begun)
-      statistics.add({*begun, start}, !tag.has(RowTag::sampled) || windows.is_unbroken({*begun, start}),
-                     weight);
-    begun = start;
-    weight = tag.has(RowTag::sampled) ? windows.scale() : 1;
+    if (name == marker.name) {
+      regularity.end_step();
+      const std::int64_t start = reader.event().start;
+      if (begun)
+        statistics.add({*begun, start}, !tag.has(RowTag::sampled) || windows.is_unbroken({*begun, start}),
+                       weight);
+      begun = start;
+      weight = tag.has(RowTag::sampled) ? windows.scale() : 1;
+    }
+    if (std::exchange(presence[name].last_step, regularity.steps) != regularity.steps) ++presence[name].steps;
   }
-  if (!regularity.holds()) return std::nullopt;
   statistics.add({}, false, weight);
 
-  std::int64_t end_ns = marker->extent.end;
+  std::int64_t end_ns = marker.extent.end;
+  double frequent_ns = 0;
+  double bunched_ns = 0;
+  const auto steps = static_cast<double>(marker.calls);
   for (const Recurrence& kernel : kernels) {
-    if (static_cast<double>(kernel.calls) >= most_steps * static_cast<double>(marker->calls) &&
-        kernel.extent.overlap(marker->extent) > 0)
-      end_ns = std::max(end_ns, kernel.extent.end);
+    if (static_cast<double>(kernel.calls) < most_steps * steps || kernel.extent.overlap(marker.extent) == 0)
+      continue;
+    end_ns = std::max(end_ns, kernel.extent.end);
+    frequent_ns += kernel.ns;
+    if (static_cast<double>(presence[kernel.name].steps) < bunched_share * steps) bunched_ns += kernel.ns;
   }
-  std::optional<Steps> steps = statistics.finish(end_ns);
-  if (steps) steps->marker = activities.name(marker->name).text;
-  return steps;
+  Cut cut{.steps = regularity.holds() ? statistics.finish(end_ns) : std::nullopt,
+          .has_bunches = bunched_ns > most_bunched_work * frequent_ns};
+  if (cut.steps) cut.steps->marker = activities.name(marker.name).text;
+  return cut;
+}
+
+}  // namespace
+
+std::optional<Steps> find_steps(const SpillFile& spill, const Batches& rows, const ActivityTable& activities,
+                                const TraceWindows& windows) {
+  const std::vector<Recurrence> kernels = recurrences_in(spill, rows, activities);
+  constexpr std::size_t most_candidates = 1000;
+  constexpr int most_cuts = 4;  // Each reads all the rows.
+  std::optional<Steps> first;
+  double most_calls = std::numeric_limits<double>::infinity();
+  int cuts = 0;
+  for (const Recurrence& kernel : std::span(kernels).first(std::min(kernels.size(), most_candidates))) {
+    const auto calls = static_cast<double>(kernel.calls);
+    if (kernel.calls < least_steps || calls >= most_calls || !could_mark_steps(kernel, kernels)) continue;
+    Cut cut = cut_at(*likeliest_near(kernel, kernels), kernels, spill, rows, activities, windows);
+    if (!cut.has_bunches && cut.steps) return std::move(cut.steps);
+    if (cuts == 0) first = std::move(cut.steps);
+    if (!cut.has_bunches || ++cuts == most_cuts) break;
+    most_calls = most_steps * calls;
+  }
+  return first;
 }
 
 }  // namespace cuprofile::cli

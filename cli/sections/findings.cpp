@@ -19,9 +19,9 @@ std::string describe_sample(const Finding& finding) {
 
 std::string headline_of(const Profile& profile, const Finding& finding) {
   if (finding.activity == nullptr)
-    return concat(finding.title, ", ", describe_stake(finding), ": ", finding.evidence, ".");
+    return concat(finding.title, ", ", describe_stake(profile, finding), ": ", finding.evidence, ".");
   return concat(finding.title, " in ", profile.short_name(finding.activity->name), ", ",
-                describe_stake(finding), ".");
+                describe_stake(profile, finding), ".");
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ Section findings_section(const Profile& profile, Extent) {
   add("title", "Finding", Unit::text, &Finding::title);
   add("name", "Name", Unit::name,
       [](const Finding& f) { return f.activity != nullptr ? Cell(f.activity->name) : Cell(); });
-  add("cost", "Cost", Unit::text, describe_stake);
+  add("cost", "Cost", Unit::text, [&](const Finding& f) { return describe_stake(profile, f); });
   add("stake_us", "", Unit::time, &Finding::stake_ns);
   add("wasted", "", Unit::count,
       [](const Finding& f) { return f.wasted_unit.empty() ? Cell() : Cell(f.wasted); });

@@ -112,6 +112,26 @@ TEST_CASE("slow first steps are start-up, and a drift is told") {
   CHECK(json["findings"].empty());
 }
 
+TEST_CASE("a network's layers are no steps, however little else a step has") {
+  for (const int layers : {2, 3, 4, 12}) {
+    CAPTURE(layers);
+    const TempDir dir;
+    {
+      MadeLog log(dir / "a.csv");
+      std::uint64_t at = 0;
+      const auto launch = [&](const char* name, std::uint64_t ns) {
+        log.kernel(name, std::exchange(at, at + ns), ns);
+      };
+      for (int step = 0; step < 30; ++step) {
+        for (int layer = 0; layer < layers; ++layer) launch("forward", ms);
+        launch("loss", 10 * us);
+        for (int layer = 0; layer < layers; ++layer) launch("backward", 2 * ms);
+      }
+    }
+    CHECK(json_report({dir.path()})["steps"]["count"] == 30);
+  }
+}
+
 TEST_CASE("kernels in a random order make no steps") {
   const TempDir dir;
   {
@@ -170,6 +190,7 @@ TEST_CASE("the ranks that are late are named, and not the one that waits") {
   CHECK(json["findings"][0]["kind"] == "late_rank");
   CHECK(json["findings"][0]["title"] == "Waiting for ranks 1-3");
   CHECK(json["findings"][0]["stake_us"] == 30'000);
+  CHECK(json["findings"][0]["cost"] == "up to 7.5000ms a rank at stake");
   CHECK_LACKS(json["findings"].dump(), "nccl");
   CHECK(json["ranks"][3]["rank"] == 0);
   CHECK(json["ranks"][3]["communication_us"] == 31'000);
