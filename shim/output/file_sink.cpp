@@ -44,9 +44,11 @@ bool FileSink::append(const std::string& header, std::string_view line) {
   if (!header_) header_ = unwritten_header_ = header;
   if (line.empty()) return true;
   if (!cut_off_ && !has_room_for(line)) {
-    messages_.say(concat(
-        path_, " has reached its limit of ", *size_limit_,
-        " bytes and takes no more rows; the config line 'maxlogsize 10G' or 'maxlogsize off' lifts it"));
+    if (size_limit_ != 0U) {  // Whoever asks for sums alone expects no rows.
+      messages_.say(concat(
+          path_, " has reached its limit of ", *size_limit_,
+          " bytes and takes no more rows; the config line 'maxlogsize 10G' or 'maxlogsize off' lifts it"));
+    }
     cut_off_ = concat("maxlogsize was reached at ", format_time(unix_ns()));
   }
   if (cut_off_) {

@@ -91,6 +91,12 @@ TEST_CASE("with sums alone, the windows of tracesample are still recorded") {
   CHECK(read_table(job.path("app.csv.windows.csv")).size() == 1);
 }
 
+TEST_CASE("under maxlogsize 0, the tables beside the log stay empty without a message") {
+  Job job("apitrace;maxlogsize 0");
+  CHECK(job.run("launch k n=20") == Strings{});
+  CHECK(read_table(job.path("app.csv.api.csv")).size() == 0);
+}
+
 TEST_CASE("a killed job leaves whole sums") {
   Job job("maxlogsize 1K");
   CHECK(job.attempt("launch k n=500; sync; await app.csv.sums.csv; kill 9").status != 0);
