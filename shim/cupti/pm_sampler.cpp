@@ -1,5 +1,6 @@
 #include "shim/cupti/pm_sampler.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -9,10 +10,14 @@ namespace cuprofile {
 namespace {
 
 /// `cuptiGetVersion` of CUDA 12.8. Earlier ones can sample another GPU than the one that is named.
-constexpr std::uint32_t oldest_version = 26;
+constexpr std::uint32_t oldest_pm_version = 26;
 
-/// It is host memory, and holds some seconds of samples.
-constexpr std::size_t hardware_buffer_bytes = std::size_t{64} << 20;
+/// The hardware's buffer is host memory. A sample takes less room there than its 28 KB in the data image.
+std::size_t buffer_bytes_for(std::size_t samples) {
+  constexpr std::size_t mib = 1 << 20;
+  constexpr std::size_t samples_in_mib = 32;
+  return std::clamp<std::size_t>(samples / samples_in_mib, 8, 64) * mib;
+}
 
 /// A sample that is this much longer than the interval spans a loss, and its counters may have saturated.
 constexpr std::uint64_t most_intervals_in_sample = 8;
@@ -30,7 +35,7 @@ PmSampler::PmSampler(const Cupti& cupti, unsigned device, Duration interval)
     : cupti_(cupti), device_(device), interval_(interval) {
   std::uint32_t version = 0;
   cupti.get_version(&version);
-  if (version < oldest_version)
+  if (version < oldest_pm_version)
     throw GpuError("it needs the CUPTI of CUDA 12.8 or later, which CUPROFILE_CUPTI can name");
   lease_.emplace(cupti);
   chip_ = chip_of(cupti, device);
@@ -93,7 +98,7 @@ int PmSampler::reserve() {
   config.pPmSamplingObject = object_;
   config.configSize = config_.size();
   config.pConfig = config_.data();
-  config.hardwareBufferSize = hardware_buffer_bytes;
+  config.hardwareBufferSize = buffer_bytes_for(longest_pause / interval_);
   // The system clock runs at about 1 GHz, and each sample says how long it really was.
   config.samplingInterval = to_ns(interval_);
   config.triggerMode = set_.has_timer ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL
