@@ -5,48 +5,16 @@
 #include <sys/resource.h>
 
 #include <cmath>
-#include <random>
 
 #include "cli/reader/parallel.hpp"
 #include "common/support/text.hpp"
-#include "tests/report/made_log.hpp"
+#include "tests/bench/made_job.hpp"
 #include "tests/support/process.hpp"
 
 namespace cuprofile::test {
 namespace {
 
 using Command = std::vector<std::string>;
-
-constexpr unsigned ranks = 256;
-constexpr unsigned kernels = 24;
-
-/// Two streams overlap, so rows are not in the order of their starts. Every tenth row is a copy.
-Command make_logs(const std::filesystem::path& directory, std::uint64_t rows, const LogShape& shape) {
-  std::vector<std::string> names;
-  names.reserve(kernels);
-  for (unsigned i = 0; i < kernels; ++i)
-    names.push_back(fmt::format("_ZN6solver6kernel9advance{:02}IdLi128EEEvPT_PKS2_mi", i));
-  Command logs;
-  std::mt19937_64 random(1);
-  for (unsigned rank = 0; rank < ranks; ++rank) {
-    logs.push_back(rank_log(directory, rank));
-    write_notes(logs.back(), rank, ranks);
-    MadeLog log(logs.back(), shape);
-    std::uint64_t now_ns = 0;
-    std::vector<std::uint64_t> counters(shape.counters.size());
-    for (std::uint64_t row = rank; row < rows; row += ranks) {
-      const std::uint64_t length_ns = 2000 + random() % 200'000;
-      for (std::uint64_t& counter : counters) counter = random() % 1'000'000;
-      if (random() % 10 == 0) {
-        log.copy("memcpyHtoDasync", now_ns - std::min(now_ns, length_ns), length_ns, 1 << 20, 13);
-      } else {
-        log.kernel(names[random() % kernels], now_ns, length_ns, counters);
-        now_ns += length_ns + random() % 5000;
-      }
-    }
-  }
-  return logs;
-}
 
 double children_cpu_seconds() {
   rusage usage{};
@@ -100,8 +68,8 @@ void check_agreement(const std::string& awk, const std::string& report) {
 void compare(const std::string& title, const LogShape& shape, std::uint64_t rows, unsigned rounds) {
   const TempDir whole;
   const TempDir tenth;
-  Command awk = make_logs(whole.path(), rows, shape);
-  make_logs(tenth.path(), rows / 10, shape);
+  Command awk = make_job(whole.path(), rows, shape);
+  make_job(tenth.path(), rows / 10, shape);
   awk.insert(awk.begin(), {"mawk", "-f", source_path("tests/bench/report_sums.awk")});
   const std::string cuprofile = build_path("bin/cuprofile");
   std::vector<Contender> all = {
@@ -132,8 +100,8 @@ int main(int argc, char** argv) try {
   const std::uint64_t rows = argc > 1 ? parse_number<std::uint64_t>(argv[1]).value_or(0) : 10'000'000;
   const unsigned rounds = argc > 2 ? parse_number<unsigned>(argv[2]).value_or(0) : 5;
   if (rows == 0 || rounds == 0) throw std::invalid_argument("usage: report_bench [ROWS [ROUNDS]]");
-  fmt::print("{} rows in {} logs, {} cores, medians of {} rounds\n", rows, test::ranks, cli::usable_cores(),
-             rounds);
+  fmt::print("{} rows in {} logs, {} cores, medians of {} rounds\n", rows, test::made_job_ranks,
+             cli::usable_cores(), rounds);
   test::compare("CSV, times only", {}, rows, rounds);
   test::compare("CSV, four counters",
                 {.counters = {"gld_coherent", "gld_incoherent", "gst_coherent", "gst_incoherent"}}, rows,

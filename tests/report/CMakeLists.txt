@@ -16,14 +16,19 @@ set_property(TEST report.scan report.watch APPEND PROPERTY LABELS threads)
 
 cuprofile_add_tests(report_viewer INTEGRATION SOURCES nvvp_test.cpp LIBRARIES cuprofile_report_test_support)
 
+add_library(cuprofile_browser STATIC EXCLUDE_FROM_ALL browser.cpp)
+target_link_libraries(cuprofile_browser PUBLIC cuprofile_common cuprofile_test_support nlohmann_json::nlohmann_json)
+
 cuprofile_add_tests(browser INTEGRATION
-  SOURCES browser.cpp page_test.cpp trace_events_test.cpp
-  LIBRARIES cuprofile_report_test_support cuprofile_render)
+  SOURCES page_test.cpp trace_events_test.cpp
+  LIBRARIES cuprofile_browser cuprofile_report_test_support cuprofile_render)
 
-add_executable(report_bench ../bench/report_bench.cpp)
-target_link_libraries(report_bench PRIVATE cuprofile_made_log cuprofile_reader)
-add_dependencies(report_bench cuprofile)
-
-add_executable(scale_bench ../bench/scale_bench.cpp)
-target_link_libraries(scale_bench PRIVATE cuprofile_made_log fmt::fmt)
-add_dependencies(scale_bench cuprofile)
+if(NOT CUPROFILE_SANITIZE)
+  add_library(cuprofile_made_job STATIC ../bench/made_job.cpp)
+  target_link_libraries(cuprofile_made_job PUBLIC cuprofile_made_log fmt::fmt)
+  foreach(bench page_bench report_bench scale_bench)
+    add_executable(${bench} ../bench/${bench}.cpp)
+    target_link_libraries(${bench} PRIVATE cuprofile_made_job cuprofile_browser cuprofile_reader)
+    add_dependencies(${bench} cuprofile)
+  endforeach()
+endif()

@@ -1,7 +1,9 @@
+#include <set>
+
 #include "cli/render/render.hpp"
 #include "tests/report/browser.hpp"
 #include "tests/report/made_section.hpp"
-#include "tests/report/support.hpp"
+#include "tests/report/real_logs.hpp"
 
 namespace cuprofile::test {
 namespace {
@@ -221,6 +223,21 @@ TEST_CASE("the page opens with the first screen, searches, and works by keyboard
   CHECK(eventually([&] { return browser.evaluate(corner) == 0x1c; }));
   browser.evaluate("document.body.hidden = true; timeline.draw()");
   CHECK(join(browser.errors(), "\n") == "");
+}
+
+TEST_CASE("the pages of real jobs open, and no two of their kernels read the same" *
+          doctest::skip(!on_path("chromium") || shared_dir().empty())) {
+  for (const char* job : {"gromacs", "pytorch_train", "pytorch_train_counted"}) {
+    CAPTURE(job);
+    const RealLogs logs(job);
+    Browser browser;
+    open_report(browser, logs.directory);
+    const auto names = names_in(browser, "activities").get<std::vector<std::string>>();
+    CHECK(names.size() > 10);
+    CHECK(std::set(names.begin(), names.end()).size() == names.size());
+    CHECK(browser.evaluate("timeline.lanes.length") > 0);
+    CHECK(join(browser.errors(), "\n") == "");
+  }
 }
 
 }  // namespace

@@ -1,21 +1,13 @@
 // Logs of GROMACS and PyTorch from an H100, as release 0.1.0 wrote them.
 
+#include "tests/report/real_logs.hpp"
+
 #include "tests/report/json_report.hpp"
 
 namespace cuprofile::test {
 namespace {
 
 using doctest::Approx;
-
-/// One job of the shared `real-logs`, unpacked.
-struct RealLogs {
-  explicit RealLogs(const std::string& job) : path(directory / job) {
-    built::output_of({"tar", "-xf", shared_dir() / "real-logs" / (job + ".tar.xz"), "-C", directory.path()});
-  }
-
-  TempDir directory;
-  std::filesystem::path path;
-};
 
 double number(const Json& value) { return value.get<double>(); }
 
