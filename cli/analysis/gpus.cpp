@@ -9,7 +9,7 @@
 namespace cuprofile::cli {
 namespace {
 
-constexpr std::size_t most_idle_groups = 10'000;
+constexpr std::size_t most_joined_idle_groups = 10'000;
 
 /// One process on one GPU.
 struct Track {
@@ -115,7 +115,7 @@ class TrackSums {
 
   void add_idle(IdleGroup more) {
     const auto key = [&] { return std::tuple(more.kind, more.cause, more.before, more.after); };
-    if (idle_.size() >= most_idle_groups && !idle_.contains(key()))
+    if (idle_.size() >= most_joined_idle_groups && !idle_.contains(key()))
       more.before = more.after = "(other names)";
     const auto [entry, is_new] = idle_.try_emplace(key(), more);
     if (is_new) return;

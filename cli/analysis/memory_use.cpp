@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_intervals = 128;
 constexpr std::size_t most_listed_blocks = 5;
 /// Threads' lines come out of order, by no more than one flush of CUPTI holds.
-constexpr std::size_t sorting_window = 100'000;
+constexpr std::size_t most_unsorted_events = 100'000;
 
 struct Operation {
   std::uint64_t time_ns;
@@ -140,7 +140,7 @@ std::vector<MemoryUse> uses_of(const Job& job, std::size_t index, Warnings& warn
     waiting.push({row.number("start"), ++line, row.number("address"), row.number("bytes"),
                   row.number("context"), device, *kind, row.cell("event") == "free",
                   row.cell("kind") == "static"});
-    if (waiting.size() > sorting_window) apply_oldest();
+    if (waiting.size() > most_unsorted_events) apply_oldest();
   });
   while (!waiting.empty()) apply_oldest();
 

@@ -10,7 +10,7 @@ namespace cuprofile::cli {
 namespace {
 
 /// Far more than MPI has; a damaged file may have a new name on each line.
-constexpr std::size_t most_names = 1000;
+constexpr std::size_t most_mpi_functions = 1000;
 
 }  // namespace
 
@@ -21,7 +21,7 @@ std::vector<MpiFunction> sum_mpi_calls(const Job& job, unsigned threads) {
     std::map<std::string, Times> by_name;
     Warnings said_before;  // By `add_host_spans`.
     for_each_host_span(job, log, mpi_calls_table, said_before, [&](const HostSpan& call) {
-      const bool has_room = by_name.size() < most_names || by_name.contains(call.name);
+      const bool has_room = by_name.size() < most_mpi_functions || by_name.contains(call.name);
       (has_room ? by_name[call.name] : by_name["(other names)"]).add(call.duration_ns);
     });
     const std::lock_guard lock(mutex);

@@ -14,7 +14,7 @@ namespace {
 constexpr int has_warnings = 1;
 constexpr int config_unreadable = 2;
 
-struct Options {
+struct CheckOptions {
   std::optional<std::string> config;
   std::optional<std::string> chip;
   bool json = false;
@@ -64,7 +64,7 @@ void print_text(const DryRun& run) {
   for (const std::string& hint : run.hints) line("hint", hint);
 }
 
-int check(const Options& options) {
+int check(const CheckOptions& options) {
   if (options.config == "") throw std::runtime_error("the config's name is empty");
   const Environment environment = [&options](const std::string& name) {
     return options.config && name == "COMPUTE_PROFILE_CONFIG" ? *options.config : process_environment(name);
@@ -83,7 +83,7 @@ void add_check_command(CLI::App& app, int& status) {
   CLI::App* command =
       app.add_subcommand("check", "Show what this environment and config would do, without a GPU");
   command->footer("Exits 0, or 1 with warnings, or 2 if the config cannot be read. Hints change nothing.");
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<CheckOptions>();
   command->add_option("config", options->config, "The config file; by default $CUDA_PROFILE_CONFIG")
       ->type_name("FILE");
   command->add_flag("--json", options->json, "Print JSON");

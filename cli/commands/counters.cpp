@@ -9,13 +9,13 @@
 namespace cuprofile::cli {
 namespace {
 
-struct Options {
+struct CountersOptions {
   std::optional<std::string> chip;
   bool metrics = false;
   bool markdown = false;
 };
 
-std::string listing(const Options& options) {
+std::string listing(const CountersOptions& options) {
   if (options.markdown) return counters_as_markdown();
   if (!options.chip) return counters_as_text(nullptr);
   NamedChip chip(*options.chip);
@@ -27,7 +27,7 @@ std::string listing(const Options& options) {
 void add_counters_command(CLI::App& app, int& /*status*/) {
   CLI::App* command =
       app.add_subcommand("counters", "List every counter with its meaning and its CUPTI recipe");
-  auto options = std::make_shared<Options>();
+  auto options = std::make_shared<CountersOptions>();
   CLI::Option* chip = command->add_option("--chip", options->chip, chip_option_help)->type_name("NAME");
   command->add_flag("--metrics", options->metrics, "List that chip's CUPTI metrics instead")->needs(chip);
   command->add_flag("--markdown", options->markdown, "Print the tables of the manual")->excludes(chip);

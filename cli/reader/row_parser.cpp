@@ -9,7 +9,6 @@
 namespace cuprofile::cli {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::uint64_t most_microseconds = 999'999'999'999;
 
 bool applies_to(Kind kind, const Field& field) {
@@ -100,7 +99,7 @@ bool RowParser::parse_key_value(const Line& line, const Segment& segment) {
   for (std::string_view rest = trim(line.text); !rest.empty();) {
     const std::size_t open = rest.find("=[");
     const std::size_t close = rest.find(" ]", open);
-    if (close == npos) return fail("a field is not closed");
+    if (close == std::string_view::npos) return fail("a field is not closed");
     const std::string_view key = rest.substr(0, open);
     const std::string_view value = trim(rest.substr(open + 2, close - open - 2));
     rest = trim(rest.substr(close + 2));
@@ -146,7 +145,7 @@ bool RowParser::store(const Field& field, std::string_view text) {
       (field.type == CellType::integer && number->thousandths != 0)) {
     return fail(fmt::format("'{}' is no value for {}", printable(text, 40), printable(field.name, 40)));
   }
-  if (!is_time && text.find_first_of("eE") != npos) ++rounded_cells_;
+  if (!is_time && text.find_first_of("eE") != std::string_view::npos) ++rounded_cells_;
   if (field.type == CellType::counter) {
     record_.counters[field.counter] = number;
     record_.slowed |= field.slows;

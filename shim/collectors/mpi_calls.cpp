@@ -13,7 +13,7 @@ namespace cuprofile {
 namespace {
 
 /// 24 MiB, and more than a thread can make between two passes.
-constexpr std::size_t lane_capacity = std::size_t{1} << 20;
+constexpr std::size_t mpi_lane_capacity = std::size_t{1} << 20;
 
 }  // namespace
 
@@ -49,7 +49,7 @@ void MpiCalls::add_call(const MpiCall& call) {
   }
   const std::lock_guard lock(lane->mutex);
   // The clock can be set back during a call.
-  if (lane->calls.size() < lane_capacity && call.end_ns >= call.start_ns) {
+  if (lane->calls.size() < mpi_lane_capacity && call.end_ns >= call.start_ns) {
     lane->calls.push_back(call);
   } else {
     ++dropped_;

@@ -9,7 +9,7 @@
 namespace cuprofile {
 namespace {
 
-constexpr Duration usual_interval = 250us;
+constexpr Duration usual_stall_interval = 250us;
 constexpr Duration reading_period = 200ms;
 constexpr const char* source = "pc";
 
@@ -38,7 +38,7 @@ void Stalls::start(const Context& context) {
   thread_.run_every(reading_period, [this] { read_all(false); });
   const std::optional<std::uint32_t> interval_us = run_.settings.config.sample_interval_us;
   Sampled& sampled = samplers_.emplace_back(context, cupti_);
-  sampled.sampler.start(device, interval_us ? *interval_us * 1us : usual_interval);
+  sampled.sampler.start(device, interval_us ? *interval_us * 1us : usual_stall_interval);
   sampled.is_on = true;
   const std::lock_guard results_lock(results_mutex_);
   results_[context.device.index].note.sources = {source};

@@ -14,7 +14,7 @@ namespace {
 
 /// `cuptiGetVersion` of CUDA 12.9. The first release of 12.8 cannot trace meanwhile, and has the number of
 /// the second.
-constexpr std::uint32_t oldest_version = 27;
+constexpr std::uint32_t oldest_pc_version = 27;
 
 /// The default is 512 MB.
 constexpr std::size_t hardware_buffer_bytes = std::size_t{64} << 20;
@@ -150,7 +150,7 @@ PcSampler::~PcSampler() = default;
 void PcSampler::start(unsigned device, Duration interval) {
   std::uint32_t version = 0;
   state_->cupti.get_version(&version);
-  if (version < oldest_version)
+  if (version < oldest_pc_version)
     throw GpuError("it needs the CUPTI of CUDA 12.9 or later, which CUPROFILE_CUPTI can name");
   state_->lease.emplace(state_->cupti);
   // Enabling it beside another's sampler gives no error, and later breaks CUPTI and any capture of a graph.

@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t minute_ns = 60'000'000'000;
 constexpr std::size_t most_periods = std::size_t{7} * 24 * 60;
 // Rows come in launch order, and one stream can be ahead of another by the depth of the driver's queue.
-constexpr std::size_t most_recent = 16'384;
+constexpr std::size_t most_recent_rows = 16'384;
 
 }  // namespace
 
@@ -36,9 +36,9 @@ void BusyMinutes::add(std::uint64_t start_ns, std::uint64_t end_ns, bool slowed,
   count({start_ns, end_ns}, slowed, sampled);
   recent_.insert(recent_.erase(first, last), joined);
 
-  if (recent_.size() < most_recent) return;
-  forgotten_until_ns_ = recent_[most_recent / 2 - 1].end_ns;
-  recent_.erase(recent_.begin(), recent_.begin() + most_recent / 2);
+  if (recent_.size() < most_recent_rows) return;
+  forgotten_until_ns_ = recent_[most_recent_rows / 2 - 1].end_ns;
+  recent_.erase(recent_.begin(), recent_.begin() + most_recent_rows / 2);
 }
 
 void BusyMinutes::count(Stretch stretch, bool slowed, bool sampled) {

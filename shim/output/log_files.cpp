@@ -10,7 +10,7 @@ namespace cuprofile {
 namespace {
 
 constexpr std::size_t most_open_logs = 32;
-constexpr Duration records_end_after = 2s;
+constexpr Duration last_rows_come_within = 2s;
 
 }  // namespace
 
@@ -122,7 +122,7 @@ void LogFiles::close_surplus(Time now) {
   for (std::size_t i = 1; i < logs_.size() && logs_.size() > most_open_logs; ++i) {
     ContextLog& log = *logs_[i];
     if (!log.context().destroyed || log.path().empty()) continue;
-    if (now - destroyed_since_.try_emplace(&log, now).first->second < records_end_after) continue;
+    if (now - destroyed_since_.try_emplace(&log, now).first->second < last_rows_come_within) continue;
     log.flush(true);
     log.update_notes(now, true);
     rows_of_closed_ += log.sink().rows();

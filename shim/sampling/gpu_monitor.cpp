@@ -11,7 +11,7 @@ namespace {
 constexpr Duration usual_interval = 2ms;
 constexpr int most_reads_without_samples = 20;
 /// While the writer is stalled. What comes beyond them is a gap.
-constexpr std::size_t most_waiting = 60'000;
+constexpr std::size_t most_waiting_samples = 60'000;
 
 }  // namespace
 
@@ -82,7 +82,7 @@ void GpuMonitor::read_pm(SamplingThread& thread, bool last) {
     run_.messages.say(concat("gpumetrics lacks samples: ", failure));
   }
   const std::lock_guard lock(mutex_);
-  if (readings_.samples.size() < most_waiting)
+  if (readings_.samples.size() < most_waiting_samples)
     readings_.samples.insert(readings_.samples.end(), samples.begin(), samples.end());
 }
 
@@ -99,7 +99,7 @@ void GpuMonitor::read_nvml() {
   if (uses_gpm_)
     reading.stretch.figures = nvml_->read_gpm(1e-9 * static_cast<double>(reading.stretch.duration_ns()));
   const std::lock_guard lock(mutex_);
-  if (readings_.nvml.size() < most_waiting) readings_.nvml.push_back(reading);
+  if (readings_.nvml.size() < most_waiting_samples) readings_.nvml.push_back(reading);
 }
 
 Readings GpuMonitor::take() {

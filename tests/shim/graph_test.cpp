@@ -5,7 +5,7 @@ using namespace cuprofile::test;
 
 namespace {
 
-const std::string three_kernels =
+const std::string three_nodes =
     "capture stream=s { launch a stream=s ns=1100; launch b stream=s us=7; launch c stream=s us=9 };";
 
 void with_any_counters(Job& job, const std::string& options = "") {
@@ -21,7 +21,7 @@ bool counts(const Log& log) { return has(log.header.back(), "gld_coherent"); }
 TEST_CASE("3 kernels replayed 5 times in each of two windows give 30 rows with true times") {
   Job job;
   with_any_counters(job, "enableonstart 0");
-  job.run("launch warm;" + three_kernels +
+  job.run("launch warm;" + three_nodes +
           "repeat 2 { replay; profiler start; replay n=5; profiler stop }; replay");
   const Log log = job.log();
   REQUIRE(log.size() == 30);
@@ -40,7 +40,7 @@ TEST_CASE("3 kernels replayed 5 times in each of two windows give 30 rows with t
 TEST_CASE("a graph between counted launches neither slows nor adds to them") {
   Job job;
   with_any_counters(job);
-  job.run("launch k;" + three_kernels + "launch k; replay; launch k");
+  job.run("launch k;" + three_nodes + "launch k; replay; launch k");
   const Log log = job.log();
   CHECK(log.methods() == Strings{"k", "k", "a", "b", "c", "k"});
   CHECK(log.where("method", "a").column("gputime") == Strings{"1.100"});

@@ -5,8 +5,8 @@
 namespace cuprofile::test {
 namespace {
 
-struct Fixture {
-  explicit Fixture(const std::string& options)
+struct PolicyFixture {
+  explicit PolicyFixture(const std::string& options)
       : settings(load_settings(
             [&](const std::string& name) { return name == "CUPROFILE_OPTIONS" ? options : ""; })) {
     messages.keep_off_stderr();
@@ -30,7 +30,7 @@ struct Fixture {
 };
 
 TEST_CASE("names and the config choose the kernels") {
-  Fixture job("counterkernels solve;skipkernels slow");
+  PolicyFixture job("counterkernels solve;skipkernels slow");
   CHECK(job.launch(job.site("solve")) == "counted");
   CHECK(job.launch(job.site("solve_slowly")) == "filtered");
   CHECK(job.launch(job.site("other")) == "filtered");
@@ -39,7 +39,7 @@ TEST_CASE("names and the config choose the kernels") {
 }
 
 TEST_CASE("each context samples a kernel by itself") {
-  Fixture job("countersample 2");
+  PolicyFixture job("countersample 2");
   for (const char* expected : {"counted", "sampling", "counted"}) {
     CHECK(job.launch(job.site("k", 0)) == expected);
     CHECK(job.launch(job.site("k", 1)) == expected);
@@ -47,7 +47,7 @@ TEST_CASE("each context samples a kernel by itself") {
 }
 
 TEST_CASE("a launch that something rules out takes no turn") {
-  Fixture job("countersample 2");
+  PolicyFixture job("countersample 2");
   LaunchSite& site = job.site("k");
   CHECK(job.launch(site, {.can_count = false}) == "error");
   CHECK(job.launch(site, {.gives_row = false}) == "filtered");
@@ -58,7 +58,7 @@ TEST_CASE("a launch that something rules out takes no turn") {
 }
 
 TEST_CASE("what changes while a launch waits is seen") {
-  Fixture job("");
+  PolicyFixture job("");
   LaunchSite& site = job.site("k");
   CHECK_FALSE(job.policy.confirm(site, {}));
   job.kernels.intern("k").launches_kernels = true;
@@ -68,14 +68,14 @@ TEST_CASE("what changes while a launch waits is seen") {
 }
 
 TEST_CASE("the end of a capture that was never seen to begin hides no later one") {
-  Fixture job("");
+  PolicyFixture job("");
   job.policy.capture_ends();
   job.policy.capture_begins();
   CHECK(job.policy.is_capturing());
 }
 
 TEST_CASE("stale instrumented code ends SASS counting alone, with one message") {
-  Fixture job("");
+  PolicyFixture job("");
   job.policy.patches_went_stale();
   CHECK(job.launch(job.site("a"), {.instruments = true}) == "error");
   CHECK(job.launch(job.site("b"), {.instruments = true}) == "error");
@@ -84,7 +84,7 @@ TEST_CASE("stale instrumented code ends SASS counting alone, with one message") 
 }
 
 TEST_CASE("a kernel that needs a new instrumented copy is refused once the memory is used") {
-  Fixture job("countermemory 1K");
+  PolicyFixture job("countermemory 1K");
   LaunchSite& site = job.site("k");
   job.policy.memory().counted(site.memory, 1, 10);
   CHECK(job.launch(site, {.instruments = true, .switches = 1}) == "counted");
@@ -92,7 +92,7 @@ TEST_CASE("a kernel that needs a new instrumented copy is refused once the memor
 }
 
 TEST_CASE("a trial decides for good") {
-  Fixture job("countersafe");
+  PolicyFixture job("countersafe");
   LaunchSite& ends = job.site("ends");
   LaunchSite& waits = job.site("waits");
   CHECK(ends.needs_trial);

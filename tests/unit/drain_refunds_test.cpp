@@ -6,7 +6,7 @@ namespace cuprofile::test {
 namespace {
 
 /// Times are in milliseconds.
-struct Fixture {
+struct RefundFixture {
   void launch(int called, int start, int end, std::uint32_t drained = 0) {
     Work work({.start_ns = to_ns(start * 1ms), .end_ns = to_ns(end * 1ms)}, 0, {});
     work.call = {.kind = CallKind::kernel,
@@ -23,7 +23,7 @@ struct Fixture {
   }
 
   /// The host is 10 ms ahead of the GPU, and waits for it.
-  Fixture() {
+  RefundFixture() {
     launch(1, 1, 11);
     launch(11, 11, 12, 10);
   }
@@ -32,14 +32,15 @@ struct Fixture {
   Duration refunded{};
 };
 
-TEST_CASE_FIXTURE(Fixture, "a drain after which the GPU never runs dry is refunded") {
+TEST_CASE_FIXTURE(RefundFixture, "a drain after which the GPU never runs dry is refunded") {
   launch(11, 12, 1000);
   CHECK(refunded == 0ms);
   launch(900, 1000, 1001);
   CHECK(refunded == 10ms);
 }
 
-TEST_CASE_FIXTURE(Fixture, "host work that the drain has uncovered is lost, up to the length of the drain") {
+TEST_CASE_FIXTURE(RefundFixture,
+                  "host work that the drain has uncovered is lost, up to the length of the drain") {
   SUBCASE("in part") {
     launch(16, 16, 1000);
     launch(900, 1000, 1001);
@@ -52,14 +53,14 @@ TEST_CASE_FIXTURE(Fixture, "host work that the drain has uncovered is lost, up t
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "idle time after a synchronize would have been idle anyway") {
+TEST_CASE_FIXTURE(RefundFixture, "idle time after a synchronize would have been idle anyway") {
   synchronize(13);
   SUBCASE("with later work") { launch(100, 100, 101); }
   SUBCASE("at exit") { refunded += refunds.finish(); }
   CHECK(refunded == 9ms);
 }
 
-TEST_CASE_FIXTURE(Fixture, "a synchronize that leaves the GPU busy settles nothing") {
+TEST_CASE_FIXTURE(RefundFixture, "a synchronize that leaves the GPU busy settles nothing") {
   launch(11, 12, 20);
   synchronize(13);
   launch(14, 20, 21);

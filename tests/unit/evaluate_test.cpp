@@ -13,7 +13,7 @@ using Reading = std::map<std::string, std::uint64_t>;
 constexpr std::uint64_t warps = 8192;
 const CodeFunction kernel{1, "kernel"};
 
-CounterPlan plan_of(const std::string& counters) {
+CounterPlan plan_of_all(const std::string& counters) {
   return plan_counters(config_of("counterlimit 99\n" + counters));
 }
 
@@ -29,7 +29,7 @@ std::string text_of(const std::vector<CounterValue>& values) {
 
 std::string values_of(const std::string& counters, std::vector<Reading> instructions,
                       const std::vector<double>& hardware = {}) {
-  const CounterPlan plan = plan_of(counters);
+  const CounterPlan plan = plan_of_all(counters);
   std::vector<SassSample> samples;
   for (std::size_t metric = 0; metric < plan.sass_metrics.size(); ++metric) {
     for (std::uint32_t i = 0; i < instructions.size(); ++i) {
@@ -112,7 +112,7 @@ TEST_CASE("a hardware reading that is no number is absent, and so is a sum that 
 }
 
 TEST_CASE("counters from the launch's shape") {
-  const CounterPlan plan = plan_of("cta_launched branch warps_launched threads_launched");
+  const CounterPlan plan = plan_of_all("cta_launched branch warps_launched threads_launched");
   std::vector<CounterValue> values(4);
   fill_launch_counters(plan, {.grid = {5, 3, 2}, .block = {11, 3, 1}}, values);
   CHECK(text_of(values) == "30,,60,990");
@@ -121,7 +121,7 @@ TEST_CASE("counters from the launch's shape") {
 }
 
 TEST_CASE("the same offset in two functions is two instructions") {
-  const CounterPlan plan = plan_of("gst_total");
+  const CounterPlan plan = plan_of_all("gst_total");
   const CodeFunction callee{1, "callee"};
   std::vector<SassSample> samples = {{{&kernel, 16}, plan.counters.at(0).sass.add.at(0), 100},
                                      {{&callee, 16}, plan.counters.at(0).sass.at.at(0), 1}};
@@ -130,7 +130,7 @@ TEST_CASE("the same offset in two functions is two instructions") {
 
 TEST_CASE("property: the order and splitting of records do not matter, and the shares add up to the values") {
   const CounterPlan plan =
-      plan_of("gld_coherent gld_incoherent gst_incoherent warp_serialize branch gld_inst_8bit");
+      plan_of_all("gld_coherent gld_incoherent gst_incoherent warp_serialize branch gld_inst_8bit");
   const CodeFunction functions[] = {{1, "a"}, {1, "b"}};
   for_seeds(300, [&](Random& random) {
     std::vector<SassSample> samples, pieces;

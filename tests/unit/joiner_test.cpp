@@ -6,7 +6,7 @@ namespace cuprofile::test {
 namespace {
 
 /// Call N is made at N ms, and its kernel runs then.
-struct Fixture {
+struct JoinerFixture {
   void call(std::uint32_t id, CallKind kind = CallKind::kernel, bool muted = false) {
     const Time at = Time{} + id * 1ms;
     calls.push_back(
@@ -41,7 +41,8 @@ struct Fixture {
   bool several_threads = false;
 };
 
-TEST_CASE_FIXTURE(Fixture, "work comes out in launch order, and waits for what was launched before it") {
+TEST_CASE_FIXTURE(JoinerFixture,
+                  "work comes out in launch order, and waits for what was launched before it") {
   for (const std::uint32_t id : {1, 2, 3}) call(id);
   record(3);
   record(2);
@@ -50,7 +51,7 @@ TEST_CASE_FIXTURE(Fixture, "work comes out in launch order, and waits for what w
   CHECK(step() == "1 2 3 ");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a record waits for its call, but not for long") {
+TEST_CASE_FIXTURE(JoinerFixture, "a record waits for its call, but not for long") {
   record(1);
   CHECK(step() == "");
   call(1);
@@ -59,7 +60,7 @@ TEST_CASE_FIXTURE(Fixture, "a record waits for its call, but not for long") {
   CHECK(step(1s) == "2? ");
 }
 
-TEST_CASE_FIXTURE(Fixture,
+TEST_CASE_FIXTURE(JoinerFixture,
                   "a kernel that runs on does not hold back later rows, and gets its own when it ends") {
   call(1);
   call(2);
@@ -70,7 +71,7 @@ TEST_CASE_FIXTURE(Fixture,
   CHECK(step(10s) == "1 ");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a row waits for its counts, until the last step") {
+TEST_CASE_FIXTURE(JoinerFixture, "a row waits for its counts, until the last step") {
   call(1);
   call(2);
   const auto counts = calls[0].counts = std::make_shared<Counts>();
@@ -84,7 +85,7 @@ TEST_CASE_FIXTURE(Fixture, "a row waits for its counts, until the last step") {
   CHECK(step({}, true) == "2 ");
 }
 
-TEST_CASE_FIXTURE(Fixture, "only a graph's first row has its call's time") {
+TEST_CASE_FIXTURE(JoinerFixture, "only a graph's first row has its call's time") {
   call(1, CallKind::graph);
   record(1);
   CHECK(step() == "1 ");
@@ -92,7 +93,7 @@ TEST_CASE_FIXTURE(Fixture, "only a graph's first row has its call's time") {
   CHECK(step() == "1+ ");
 }
 
-TEST_CASE_FIXTURE(Fixture, "a conditional node's body is muted if the launch before it was") {
+TEST_CASE_FIXTURE(JoinerFixture, "a conditional node's body is muted if the launch before it was") {
   call(1, CallKind::graph, true);
   call(2, CallKind::graph);
   for (const std::uint32_t id : {1, 2}) {
@@ -102,7 +103,7 @@ TEST_CASE_FIXTURE(Fixture, "a conditional node's body is muted if the launch bef
   CHECK(step() == "2 0? ");
 }
 
-TEST_CASE_FIXTURE(Fixture, "the GPU's order on a stream beats that of two threads' ids") {
+TEST_CASE_FIXTURE(JoinerFixture, "the GPU's order on a stream beats that of two threads' ids") {
   several_threads = true;
   call(1);
   call(2);

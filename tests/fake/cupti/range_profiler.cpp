@@ -45,7 +45,7 @@ struct CUpti_Profiler_Host_Object {
 namespace fake {
 namespace {
 
-std::mutex mutex;
+std::mutex profilers_mutex;
 
 std::list<CUpti_RangeProfiler_Object>& profilers() {
   static auto* const list = new std::list<CUpti_RangeProfiler_Object>;
@@ -57,7 +57,7 @@ bool reserve(CUpti_RangeProfiler_Object& profiler) {
   return profiler.reservation >= 0;
 }
 
-Counts read_image(const std::uint8_t* image) {
+Counts read_counts(const std::uint8_t* image) {
   Counts counts;
   std::memcpy(&counts, image, sizeof counts);
   return counts;
@@ -79,7 +79,7 @@ constexpr const char* chips[] = {"GH100", "TU104", "GV100"};
 
 bool count_by_hardware(CUcontext context, const Task& task) {
   if (!is_profiler_initialized()) return false;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   for (CUpti_RangeProfiler_Object& profiler : profilers()) {
     if (!profiler.started || profiler.context_id != context->id) continue;
     if (profiler.by_user ? !profiler.pushed : is_before_13() || is_newer_than_driver()) return false;
@@ -104,7 +104,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) 
   if (!is_profiler_initialized()) return CUPTI_ERROR_NOT_INITIALIZED;
   if (was_instrumented(params->ctx))
     die("a range profiler after SASS metrics, which fails and crashes CUPTI at exit");
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   for (const CUpti_RangeProfiler_Object& other : profilers()) {
     if (other.context->device != params->ctx->device) continue;
     if (other.context->id == other.context_id)
@@ -118,7 +118,7 @@ CUptiResult cuptiRangeProfilerEnable(CUpti_RangeProfiler_Enable_Params* params) 
 
 CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   if (params->pRangeProfilerObject->context != current_context()) return CUPTI_ERROR_INVALID_CONTEXT;
   if (params->pRangeProfilerObject->reservation >= 0) close(params->pRangeProfilerObject->reservation);
   profilers().remove_if([params](const auto& profiler) { return &profiler == params->pRangeProfilerObject; });
@@ -143,7 +143,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
   if (params->replayMode != CUPTI_UserReplay || *params->pConfig != 1) {
     return CUPTI_ERROR_NOT_SUPPORTED;
   }
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   params->pRangeProfilerObject->by_user = params->range == CUPTI_UserRange;
   params->pRangeProfilerObject->image = params->pCounterDataImage;
   return CUPTI_SUCCESS;
@@ -151,7 +151,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params* pa
 
 CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
   if (profiler.context->id != profiler.context_id) return CUPTI_ERROR_INVALID_CONTEXT;
   if (profiler.started || profiler.image == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
@@ -164,7 +164,7 @@ CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params* params) {
 
 CUptiResult cuptiRangeProfilerPushRange(CUpti_RangeProfiler_PushRange_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
   if (!profiler.started || !profiler.by_user) return CUPTI_ERROR_INVALID_OPERATION;
   profiler.pushed = true;
@@ -173,14 +173,14 @@ CUptiResult cuptiRangeProfilerPushRange(CUpti_RangeProfiler_PushRange_Params* pa
 
 CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   return std::exchange(params->pRangeProfilerObject->pushed, false) ? CUPTI_SUCCESS
                                                                     : CUPTI_ERROR_INVALID_OPERATION;
 }
 
 CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
   if (!profiler.started) return CUPTI_ERROR_INVALID_OPERATION;
   profiler.started = false;
@@ -190,7 +190,7 @@ CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {
 
 CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* params) {
   FAKE_ENTER();
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(profilers_mutex);
   CUpti_RangeProfiler_Object& profiler = *params->pRangeProfilerObject;
   if (profiler.image == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
   params->numOfRangeDropped = std::max<std::size_t>(profiler.counts.ranges, 1) - 1;
@@ -202,7 +202,7 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* 
 
 CUptiResult cuptiRangeProfilerGetCounterDataInfo(CUpti_RangeProfiler_GetCounterDataInfo_Params* params) {
   FAKE_ENTER();
-  params->numTotalRanges = read_image(params->pCounterDataImage).ranges;
+  params->numTotalRanges = read_counts(params->pCounterDataImage).ranges;
   return CUPTI_SUCCESS;
 }
 
@@ -263,7 +263,7 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* params) {
   FAKE_ENTER();
   if (params->pHostObject->is_for_sampling) return evaluate_sample(*params);
-  const Counts counts = read_image(params->pCounterDataImage);
+  const Counts counts = read_counts(params->pCounterDataImage);
   if (params->rangeIndex >= counts.ranges) return CUPTI_ERROR_INVALID_PARAMETER;
   for (std::size_t i = 0; i < params->numMetrics; ++i) {
     params->pMetricValues[i] = value_of(params->ppMetricNames[i], counts);
