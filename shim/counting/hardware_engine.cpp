@@ -2,15 +2,17 @@
 
 namespace cuprofile {
 
-Span span_of(const Cupti& cupti) {
+bool is_newer_than_driver(const Cupti& cupti) {
   constexpr std::uint32_t cupti_13_2 = 130200;
   constexpr int driver_13_2 = 13020;
   std::uint32_t version = 0;
   int driver_version = 0;
-  const bool is_newer_than_driver =
-      cupti.get_version.attempt(&version) == CUPTI_SUCCESS && version >= cupti_13_2 &&
-      loaded_driver().get_version.attempt(&driver_version) == CUDA_SUCCESS && driver_version < driver_13_2;
-  return cupti.is_before_13() || is_newer_than_driver ? Span::call : Span::kernel;
+  return cupti.get_version.attempt(&version) == CUPTI_SUCCESS && version >= cupti_13_2 &&
+         loaded_driver().get_version.attempt(&driver_version) == CUDA_SUCCESS && driver_version < driver_13_2;
+}
+
+Span span_of(const Cupti& cupti) {
+  return cupti.is_before_13() || is_newer_than_driver(cupti) ? Span::call : Span::kernel;
 }
 
 // Only sums of what happens in a multiprocessor stand still while no kernel runs. Clocks, rates and the

@@ -18,6 +18,9 @@ enum class Span : std::uint8_t {
   call     ///< A user range: the kernel, and the idle time around it in its launch call.
 };
 
+/// CUPTI 13.2 or later on an earlier driver. Its range profiler fails beside SASS metrics.
+bool is_newer_than_driver(const Cupti& cupti);
+
 /// The tightest that works. On the driver of CUDA 13.0, the auto ranges of CUPTI 12.8, 12.9 and 13.2 see no
 /// kernel, without an error.
 Span span_of(const Cupti& cupti);

@@ -106,7 +106,8 @@ void Callbacks::enable(bool for_counting) {
 
 void Callbacks::enable_frequent(bool on) {
   for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
-    if (gives_work(kinds_[id]) || kinds_[id] == CallKind::synchronize)
+    const CallKind kind = kinds_[id];
+    if (kind == CallKind::kernel || is_transfer(kind) || kind == CallKind::synchronize)
       cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
 }

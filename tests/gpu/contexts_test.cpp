@@ -6,11 +6,13 @@
 namespace cuprofile::test {
 namespace {
 
-const Strings each_engine{"gld_incoherent", "gld_incoherent;warp_serialize", "sm__warps_launched.sum"};
+Strings each_engine() {
+  return {"gld_incoherent", "gld_incoherent;" + serialize_counter(), "sm__warps_launched.sum"};
+}
 
 TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   TEST_CASE("a reset beside a second context that has counted leaves the exit unharmed") {
-    for (const std::string& options : each_engine) {
+    for (const std::string& options : each_engine()) {
       INFO(options);
       const GpuJob job(options);
       job.run(scenario("reset_beside_kept_context"));
@@ -24,7 +26,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
 
   TEST_CASE("counting goes on after a context that ran nothing, and after a release that ends none") {
     for (const char* name : {"idle_context", "borrowed_context"}) {
-      for (const std::string& options : each_engine) {
+      for (const std::string& options : each_engine()) {
         INFO(options);
         const GpuJob job(options);
         job.run(scenario(name));
@@ -36,7 +38,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("a context that another thread destroys harms neither the exit nor the next") {
-    for (const std::string& options : each_engine) {
+    for (const std::string& options : each_engine()) {
       INFO(options);
       const GpuJob not_current(options);
       not_current.run(scenario("destroyed_elsewhere", 1));
@@ -49,8 +51,8 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("counting goes on after the primary context's last release") {
-    for (const auto& [options, value] : {std::pair{"gld_coherent", "4"},
-                                         {"gld_coherent;warp_serialize", "4"},
+    for (const auto& [options, value] : {std::pair<std::string, std::string>{"gld_coherent", "4"},
+                                         {"gld_coherent;" + serialize_counter(), "4"},
                                          {"sm__warps_launched.sum", "1"}}) {
       const GpuJob job(options);
       job.run(scenario("released_context"));

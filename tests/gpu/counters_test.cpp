@@ -77,20 +77,21 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   TEST_CASE("the old counters, four at a time") {
     check_table(coalescing);
     check_table("local_load;local_store;branch;divergent_branch");
-    check_table("instructions;warp_serialize;cta_launched;gld_incoherent");
+    check_table("instructions;" + serialize_counter() + ";cta_launched;gld_incoherent");
   }
 
   TEST_CASE("all eleven from one run") {
-    const Log log = check_table(
-        "counterlimit 11;" + coalescing +
-        ";local_load;local_store;branch;divergent_branch;instructions;warp_serialize;cta_launched");
+    const Log log = check_table("counterlimit 11;" + coalescing +
+                                ";local_load;local_store;branch;divergent_branch;instructions;cta_launched;" +
+                                serialize_counter());
     CHECK(log.notes.number("counted") == 15);
   }
 
   TEST_CASE("every SASS counter exists") {
     std::string options = "counterlimit 100";
     for (const CounterInfo& counter : counter_catalog()) {
-      if (!counter.uses_hardware() || counter.beside_sass || counter.either)
+      if (!counter.uses_hardware() || counter.either ||
+          (counter.beside_sass && !has_cupti_newer_than_driver()))
         options += concat(";", counter.name);
     }
     check_table(options);
@@ -198,15 +199,15 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   }
 
   TEST_CASE("every context around a reset has counters, whether its last launch was counted or not") {
-    for (const char* options :
-         {"gld_incoherent;warp_serialize", "gld_incoherent;warp_serialize;skipkernels empty"}) {
-      const GpuJob job(options);
+    for (const char* options : {"", ";skipkernels empty"}) {
+      const GpuJob job("gld_incoherent;" + serialize_counter() + options);
       job.run(scenario("reset", 4));
       CHECK(job.logs().size() == 4);
       for (const Log& log : job.logs()) {
         INFO(log.lines, log.notes.all_below("messages"));
         CHECK(cell(log, "load_strided", "gld_incoherent") == "229376");
-        CHECK(cell(log, "constant_by_lane", "warp_serialize") == "253952");
+        CHECK(cell(log, "constant_by_lane", serialize_counter()) ==
+              (has_cupti_newer_than_driver() ? "0" : "253952"));
       }
     }
   }
@@ -236,11 +237,11 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     REQUIRE(eventually([&] { return has(holding->out(), "ready"); }));
     const GpuJob job("warp_serialize");
     const Outcome outcome = job.run(scenario("table"));
-    if (counts_over_launch_call()) {  // There, processes take turns.
+    if (has_cupti_12()) {  // There, processes take turns.
       CHECK(cell(job.log(), "constant_by_lane", "warp_serialize") == "253952");
       return;
     }
-    CHECK(has(outcome.err, "busy"));
+    CHECK(has(outcome.err, has_cupti_newer_than_driver() ? "newer than the driver" : "busy"));
     CHECK(job.log().warnings ==
           Strings{"NV_Warning: Signal warp_serialize can not be profiled in this run."});
     CHECK(cell(job.log(), "shared_conflicts", "shared_serialize") == "507904");

@@ -19,21 +19,20 @@ bool no_gpu() {
 
 namespace {
 
-Notes notes_of_a_job() {
-  const GpuJob job;
-  job.run(scenario("spin", 1));
-  return job.log().notes;
+long version_of(const std::string& part) {
+  static const Notes notes = [] {
+    const GpuJob job;
+    job.run(scenario("spin", 1));
+    return job.log().notes;
+  }();
+  return notes.number("versions." + part);
 }
 
 }  // namespace
 
-bool has_cupti_12() { return notes_of_a_job().number("versions.cupti") < 130000; }
+bool has_cupti_12() { return version_of("cupti") < 130000; }
 
-bool counts_over_launch_call() {
-  const Notes notes = notes_of_a_job();
-  const auto cupti = notes.number("versions.cupti");
-  return cupti < 130000 || (cupti >= 130200 && notes.number("versions.driver") < 13020);
-}
+bool has_cupti_newer_than_driver() { return version_of("cupti") >= 130200 && version_of("driver") < 13020; }
 
 GpuJob::GpuJob(const std::string& options)
     : variables_{{"CUDA_INJECTION64_PATH", in_build("lib/libcuprofile.so")},

@@ -17,9 +17,17 @@ bool no_gpu();
 /// Whether jobs get a CUPTI before 13, as they do if CUPROFILE_CUPTI names one.
 bool has_cupti_12();
 
-/// Whether the jobs' CUPTI reads hardware counters over the launch call, and so gives no clocks, rates or
-/// DRAM.
-bool counts_over_launch_call();
+/// Whether they get CUPTI 13.2 or later on an earlier driver, which has no hardware counters beside SASS
+/// ones.
+bool has_cupti_newer_than_driver();
+
+/// Whether their CUPTI reads hardware counters over the launch call, and so gives no clocks, rates or DRAM.
+inline bool counts_over_launch_call() { return has_cupti_12() || has_cupti_newer_than_driver(); }
+
+/// `warp_serialize`, which takes both engines, or its SASS half where they cannot run together.
+inline std::string serialize_counter() {
+  return has_cupti_newer_than_driver() ? "shared_serialize" : "warp_serialize";
+}
 
 /// A scenario of programs/, as a command.
 Strings scenario(const std::string& name, long number = 0);

@@ -77,9 +77,11 @@ TEST_CASE("after a dropped record, the kernel that hangs is the one that is name
 }
 
 TEST_CASE("a CUPTI that is newer than the driver traces and counts") {
-  Job job("gld_coherent");
-  job.use_fakes("driver", "cupti13_2").run("launch k; copy DtoH");
+  Job job("gld_coherent;warp_serialize");
+  const Strings said = job.use_fakes("driver", "cupti13_2").run("launch k; copy DtoH");
   CHECK(job.log().column("gld_coherent") == Strings{"32768", ""});
+  CHECK(job.log().column("shared_serialize") == Strings{"0", ""});
+  CHECK(said_once(said, "newer than the driver"));
 }
 
 TEST_CASE("a CUPTI that is newer than the driver reads hardware counters over the launch call") {

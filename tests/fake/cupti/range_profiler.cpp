@@ -185,7 +185,8 @@ CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params* params) {
   if (!profiler.started) return CUPTI_ERROR_INVALID_OPERATION;
   profiler.started = false;
   params->isAllPassSubmitted = 1;
-  return profiler.saw_graph ? CUPTI_ERROR_UNKNOWN : CUPTI_SUCCESS;
+  const bool is_beside_sass = is_newer_than_driver() && is_sass_on(nullptr);
+  return profiler.saw_graph || is_beside_sass ? CUPTI_ERROR_UNKNOWN : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* params) {
