@@ -14,12 +14,18 @@ export CUPROFILE_SHARED=${CUPROFILE_SHARED:-$source_dir/../shared}
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
 export CCACHE_BASEDIR=$source_dir CCACHE_NOHASHDIR=1
 
+# Most of a file's compile time goes into headers and templates that its neighbours have too. These CMake options
+# compile a target's files 16 at a time.
+unity=(-DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
+# Such a unit names its files by absolute paths, which ccache cannot take out of __FILE__.
+export CXXFLAGS="-fmacro-prefix-map=$source_dir=."
+
 # Configures build-NAME with -fsanitize=KINDS. Further arguments go to CMake.
 configure_sanitized() {
   build_dir=$source_dir/build-$1
-  # A build type of no known name adds no flags. With sanitizers, -Og compiles a third faster than -O1.
-  configure -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS="-Og -g1" -DCUPROFILE_SANITIZE="$2" \
-    -DCUPROFILE_CUDA_PROGRAMS=OFF "${@:3}"
+  # With sanitizers, -Og compiles a third faster than -O1.
+  configure -DCMAKE_BUILD_TYPE=Sanitize -DCMAKE_CXX_FLAGS_SANITIZE="-Og -g1" -DCUPROFILE_SANITIZE="$2" \
+    -DCUPROFILE_CUDA_PROGRAMS=OFF "${unity[@]}" "${@:3}"
 }
 
 # Builds the programs of the tests with this label, and what they depend on. CTest names a program that is not

@@ -22,5 +22,5 @@ echo "On glibc 2.28, with the shim preloaded: $said"
 [ "$said" = "$("$build_dir/bin/cuprofile" --version)" ]
 
 # With the `test` stage's flags, the clone's objects come from ccache.
-CMAKE_OPTIONS=-DCUPROFILE_WERROR=ON tests/install/try_install.sh "$build_dir" \
+CMAKE_OPTIONS="-DCUPROFILE_WERROR=ON ${unity[*]}" tests/install/try_install.sh "$build_dir" \
   {"$build_dir",build-tarball}/cuprofile_*.deb "$tarball" "file://$source_dir"

@@ -17,11 +17,18 @@ find "$passed" -type f -mtime +30 -delete
 flags="-resource-dir=$("$tools/clang" -print-resource-dir)"
 flags+=" -Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-error"
 
+# Each file is checked alone, with the command of the unity file that includes it, so it must include all it needs.
+find "$build_dir" -name 'unity_*.cxx' -exec grep -H '^#include' {} + |
+  jq --raw-input 'capture("(?<unit>.*):#include \"(?<file>.*)\"")' >"$work/members.json"
+
 # One command for each file, also where several programs compile it.
-tracked_files "${@:-*.cpp}" | jq --raw-input --null-input --arg top "$source_dir/" \
-  --arg flags "$flags" --slurpfile all "$build_dir/compile_commands.json" '
+tracked_files "${@:-*.cpp}" | jq --raw-input --null-input --arg top "$source_dir/" --arg flags "$flags" \
+  --slurpfile all "$build_dir/compile_commands.json" --slurpfile members "$work/members.json" '
   INDEX(inputs | select(endswith(".cpp")); $top + .) as $wanted
-  | $all[0] | map(select($wanted[.file])) | unique_by(.file)
+  | INDEX($all[0][]; .file) as $entry
+  | $all[0] + [$members[] as {$unit, $file} | $entry[$unit] // empty
+               | .file = $file | .command |= sub(" -o .*"; " -c " + ($file | @sh))]
+  | map(select($wanted[.file])) | unique_by(.file)
   | map(.command += " " + $flags)
   | if . == [] then error("none of these files is compiled by the build") else . end' >"$work/compile_commands.json"
 

@@ -31,7 +31,7 @@ compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
 # The command takes all its libraries along, as the shim always does. conda's own specs would add a run path.
 # The last place where the shim looks for CUPTI must not be a folder of the machine that built it.
 link="-specs=builtin.specs -static-libstdc++ -static-libgcc -Wl,--as-needed"
-configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF \
+configure -DCUPROFILE_TESTS=OFF -DCUPROFILE_CUDA_PROGRAMS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 \
   -DCMAKE_CXX_COMPILER="$compiler" \
   -DCMAKE_PREFIX_PATH="$toolchain;$toolchain-nvtx" -DCUDAToolkit_ROOT="$toolchain" -DZLIB_LIBRARY="$toolchain/lib/libz.a" \
   -DCUPROFILE_CUPTI_LIBRARY=/usr/local/cuda/lib64/libcupti.so \
