@@ -76,8 +76,7 @@ CounterSession::CounterSession(const Cupti& cupti, const Config& config, Context
   if (!plan_.hardware_metrics.empty() && !plan_.sass_metrics.empty() && is_newer_than_driver(cupti)) {
     chip.hardware_failure =
         "this CUPTI is newer than the driver, and cannot read hardware counters beside SASS ones; it needs "
-        "the "
-        "CUPTI of the driver's CUDA, which CUPROFILE_CUPTI can name";
+        "the CUPTI of the driver's CUDA, which CUPROFILE_CUPTI can name";
   }
   try {
     if (!plan_.hardware_metrics.empty() && !chip.hardware_failure) {
