@@ -10,11 +10,11 @@
 namespace cuprofile::cli {
 namespace {
 
-constexpr std::size_t label_width = 14;
+constexpr std::size_t fact_label_width = 14;
 constexpr std::size_t widest_bar = 46;
 
 std::string bar_line(const Section::Headline& line, std::size_t width) {
-  const std::string figures = fmt::format("{:{}} {:>9} {:5.1f}%", printable(line.label), label_width - 1,
+  const std::string figures = fmt::format("{:{}} {:>9} {:5.1f}%", printable(line.label), fact_label_width - 1,
                                           printable(line.text), 100 * *line.share);
   const std::size_t room = std::min(widest_bar, width - std::min(width, figures.size() + 2));
   const auto length =
@@ -39,8 +39,8 @@ std::string render_first_screen(std::span<const Section> sections, std::size_t w
       text += form == Form::bar ? bar_line(line, width)
               : form == Form::sentence
                   ? wrap("", line.text, width)
-                  : wrap(fmt::format("{:{}} ", label, form == Form::item ? 1 : label_width - 1), line.text,
-                         width);
+                  : wrap(fmt::format("{:{}} ", label, form == Form::item ? 1 : fact_label_width - 1),
+                         line.text, width);
     }
   }
   return text;

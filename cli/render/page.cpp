@@ -6,7 +6,7 @@ namespace cuprofile::cli {
 namespace {
 
 /// page/page.html, with its style and scripts put in by the build.
-constexpr std::string_view page =
+constexpr std::string_view empty_page =
 #include "page.inc"
     ;
 constexpr std::string_view data_mark = "{{data}}";
@@ -108,10 +108,10 @@ void render_page(std::span<const Section> sections, Json extras, const Sink& sin
   }
   extras["sections"] = std::move(shown);
   extras["headlines"] = std::move(headlines);
-  const std::size_t mark = page.find(data_mark);
-  sink(page.substr(0, mark));
+  const std::size_t mark = empty_page.find(data_mark);
+  sink(empty_page.substr(0, mark));
   sink(json_text(std::move(extras)));
-  sink(page.substr(mark + data_mark.size()));
+  sink(empty_page.substr(mark + data_mark.size()));
 }
 
 }  // namespace cuprofile::cli

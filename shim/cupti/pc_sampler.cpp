@@ -21,24 +21,6 @@ constexpr std::size_t hardware_buffer_bytes = std::size_t{64} << 20;
 constexpr std::size_t instructions_in_buffer = 8192;
 constexpr int most_reads_at_once = 100;
 
-/// Where CUPTI puts instructions and their counts.
-class Buffer {
- public:
-  void allocate(std::size_t reasons) {
-    counts_.resize(instructions_in_buffer * reasons);
-    instructions_.resize(instructions_in_buffer);
-    for (std::size_t i = 0; i < instructions_.size(); ++i)
-      instructions_[i] = {.size = sizeof(CUpti_PCSamplingPCData), .stallReason = &counts_[i * reasons]};
-    data = {.size = sizeof data, .collectNumPcs = instructions_.size(), .pPcData = instructions_.data()};
-  }
-
-  CUpti_PCSamplingData data{};
-
- private:
-  std::vector<CUpti_PCSamplingPCData> instructions_;
-  std::vector<CUpti_PCSamplingStallReason> counts_;
-};
-
 /// On these GPUs, setting the period or the buffer's size breaks the sampling.
 bool is_consumer_blackwell(unsigned device) {
   int major = 0;
@@ -56,6 +38,24 @@ std::uint32_t period_of(Duration interval) {
 
 class PcSampler::State {
  public:
+  /// Where CUPTI puts instructions and their counts.
+  class Buffer {
+   public:
+    void allocate(std::size_t reasons) {
+      counts_.resize(instructions_in_buffer * reasons);
+      instructions_.resize(instructions_in_buffer);
+      for (std::size_t i = 0; i < instructions_.size(); ++i)
+        instructions_[i] = {.size = sizeof(CUpti_PCSamplingPCData), .stallReason = &counts_[i * reasons]};
+      data = {.size = sizeof data, .collectNumPcs = instructions_.size(), .pPcData = instructions_.data()};
+    }
+
+    CUpti_PCSamplingData data{};
+
+   private:
+    std::vector<CUpti_PCSamplingPCData> instructions_;
+    std::vector<CUpti_PCSamplingStallReason> counts_;
+  };
+
   State(const Cupti& library, CUcontext sampled) : cupti(library), context(sampled) {}
 
   template <class Params>

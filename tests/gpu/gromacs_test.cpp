@@ -10,17 +10,17 @@ namespace cuprofile::test {
 namespace {
 
 constexpr long steps = 100;
-constexpr std::chrono::seconds limit(120);
+constexpr std::chrono::seconds mdrun_limit(120);
 const std::string main_kernel = "nbnxn_kernel_Elec";
 
-bool lacks(const std::string& gmx) {
+bool lacks_cuda_build(const std::string& gmx) {
   if (no_gpu() || !on_path(gmx)) return true;
   const Strings lines = lines_of(run({gmx, "-version"}, {{"OMPI_MCA_plm_rsh_agent", "sh"}}).out);
   return std::none_of(lines.begin(), lines.end(),
                       [](const auto& line) { return line.starts_with("GPU support:") && has(line, "CUDA"); });
 }
 
-const bool no_gmx = lacks("gmx");
+const bool no_gmx = lacks_cuda_build("gmx");
 
 Strings mdrun(const std::string& ranks, long last_step = steps) {
   static const TempDir input;
@@ -64,7 +64,7 @@ std::vector<Log> check_unchanged(const std::string& ranks, long main_kernels_in_
   const Outcome bare = timed.run_bare(mdrun(ranks));
   for (const GpuJob* job : {&timed, &counted}) {
     INFO(std::string(job == &timed ? "timed" : "counted"));
-    check_energies(job->run(mdrun(ranks), limit), bare);
+    check_energies(job->run(mdrun(ranks), mdrun_limit), bare);
     const std::vector<Log> logs = job->logs();
     CHECK(launches_of(logs, main_kernel).size() == (steps + 1) * main_kernels_in_step);
     CHECK(launches_of(logs, "pme_gather_kernel").size() == steps + 1);
@@ -92,7 +92,7 @@ TEST_SUITE("gromacs" * doctest::skip(no_gmx)) {
   // Three ranks launch the main kernel for their own atoms and for their neighbours'. The fourth does PME.
   TEST_CASE("GROMACS, four ranks of thread-MPI") { check_unchanged("threads", 6); }
 
-  TEST_CASE("GROMACS, four ranks under mpirun" * doctest::skip(no_gmx || lacks("gmx_mpi"))) {
+  TEST_CASE("GROMACS, four ranks under mpirun" * doctest::skip(no_gmx || lacks_cuda_build("gmx_mpi"))) {
     for (const Log& log : check_unchanged("mpi", 6)) CHECK(log.notes["world_size"] == "4");
   }
 }
@@ -117,7 +117,7 @@ TEST_SUITE("alone" * doctest::skip(no_gmx || !on_path("ncu"))) {
         {"--kernel-name", "regex:" + main_kernel, "--launch-count", "1", "--metrics", join(theirs, ",")},
         mdrun("one", 10));
     const GpuJob job(join(ours, ";"));
-    job.run(mdrun("one", 10), limit);
+    job.run(mdrun("one", 10), mdrun_limit);
     const Table launches = launches_of(job.logs(), main_kernel);
     CHECK(launches.column("method").at(0) == reference.column("method").at(0));
     for (const auto& [counter, metric] : metrics) {

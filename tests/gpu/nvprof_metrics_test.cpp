@@ -10,13 +10,13 @@ namespace cuprofile::test {
 namespace {
 
 /// What Nsight Compute must give: the sum of these metrics, times a factor.
-struct Reference {
+struct MetricReference {
   Strings metrics;
   double factor = 1;
 };
 
-std::map<std::string, Reference> references() {
-  std::map<std::string, Reference> all{
+std::map<std::string, MetricReference> references() {
+  std::map<std::string, MetricReference> all{
       {"achieved_occupancy", {{"sm__warps_active.avg.per_cycle_active"}, 1.0 / 64}},
       {"sm_efficiency", {{"smsp__cycles_active.avg.pct_of_peak_sustained_elapsed"}}},
       {"ipc", {{"smsp__inst_executed.avg.per_cycle_active"}, 4}},
@@ -150,7 +150,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
   TEST_CASE("each of nvprof's metrics agrees with Nsight Compute, on each engine that has it" *
             doctest::skip(no_gpu() || !on_path("ncu"))) {
     if (counts_over_launch_call()) return;  // It gives no rates.
-    const std::map<std::string, Reference> wanted = references();
+    const std::map<std::string, MetricReference> wanted = references();
     std::set<std::string> metrics;
     for (const auto& [name, reference] : wanted)
       metrics.insert(reference.metrics.begin(), reference.metrics.end());
@@ -166,7 +166,7 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
       std::ranges::stable_partition(names,
                                     [](const std::string& name) { return !find_counter(name)->either; });
       for (const auto& [name, ours] : count_all(names, hardware)) {
-        const Reference& reference = wanted.at(name);
+        const MetricReference& reference = wanted.at(name);
         double expected = 0;
         for (const std::string& metric : reference.metrics)
           expected += reference.factor * number(theirs.where("metric", metric).column("value").at(0));

@@ -1,16 +1,14 @@
 // The fit and the stalls, on made samples of kernels whose rates are known, and on recorded ones.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "common/format/side_tables.hpp"
+#include "tests/report/json_report.hpp"
 #include "tests/report/support.hpp"
 
 namespace cuprofile::test {
 namespace {
-
-using nlohmann::json;
 
 constexpr std::uint64_t sample_ns = 1'000'000;
 constexpr double peak_bytes_per_ns = 3000;
@@ -64,7 +62,7 @@ class MadeRun {
   }
 
   /// `nvml` is the end of NVML's one line: power, energy, the two clocks, throttle reasons and processes.
-  json report(const std::string& nvml = "300000,150000,1980,2619,0,1") {
+  Json report(const std::string& nvml = "300000,150000,1980,2619,0,1") {
     log_.flush();
     write_notes(path(), 0, 1);
     std::string text = concat(gpu_metrics_table.columns, "\n");
@@ -81,7 +79,7 @@ class MadeRun {
     write_file(concat(path().string(), gpu_metrics_table.suffix), text);
     const Outcome outcome = cuprofile({"report", "--json", directory.path()});
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
-    return json::parse(outcome.out);
+    return Json::parse(outcome.out);
   }
 
   TempDir directory;
@@ -97,15 +95,15 @@ class MadeRun {
   std::mt19937_64 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same run every time.
 };
 
-json activity(const json& report, const std::string& name) {
-  for (const json& entry : report["activities"]) {
+Json activity(const Json& report, const std::string& name) {
+  for (const Json& entry : report["activities"]) {
     if (entry["name"].get<std::string>().starts_with(name)) return entry;
   }
   throw std::runtime_error("no activity " + name);
 }
 
-void check_fitted(const json& report, const Rates& rates, const std::string& bound) {
-  const json figures = activity(report, rates.name)["gpu_metrics"];
+void check_fitted(const Json& report, const Rates& rates, const std::string& bound) {
+  const Json figures = activity(report, rates.name)["gpu_metrics"];
   INFO(figures.dump());
   REQUIRE(figures["bound"] == bound);
   CHECK(std::abs(figures["issue_percent"].get<double>() - rates.issue_percent) < 2);
@@ -116,8 +114,8 @@ void check_fitted(const json& report, const Rates& rates, const std::string& bou
   CHECK(figures["fp64_percent"].is_null());
 }
 
-void check_absent(const json& report, const Rates& rates, const std::string& reason) {
-  const json figures = activity(report, rates.name)["gpu_metrics"];
+void check_absent(const Json& report, const Rates& rates, const std::string& reason) {
+  const Json figures = activity(report, rates.name)["gpu_metrics"];
   INFO(figures.dump());
   CHECK(figures["absent"] == reason);
   CHECK(figures["bound"].is_null());
@@ -125,9 +123,9 @@ void check_absent(const json& report, const Rates& rates, const std::string& rea
 }
 
 /// As "kind name".
-std::vector<std::string> findings(const json& report) {
+std::vector<std::string> findings(const Json& report) {
   std::vector<std::string> all;
-  for (const json& finding : report["findings"])
+  for (const Json& finding : report["findings"])
     all.push_back(
         concat(finding.value("kind", ""), " ", finding["name"].is_null() ? "" : finding.value("name", "")));
   return all;
@@ -136,7 +134,7 @@ std::vector<std::string> findings(const json& report) {
 TEST_CASE("kernels far shorter than a sample get their own rates, verdicts and findings") {
   MadeRun run;
   run.repeat({streaming, computing, waiting}, 2000);
-  const json report = run.report();
+  const Json report = run.report();
   check_fitted(report, streaming, "memory");
   check_fitted(report, computing, "compute");
   check_fitted(report, waiting, "latency");
@@ -146,7 +144,7 @@ TEST_CASE("kernels far shorter than a sample get their own rates, verdicts and f
   CHECK(report["sampled_gpus"][0]["joules"] == 150);
 
   run.multiprocessors = 2000;
-  const json throttled = run.report("300000,150000,1200,2619,64,1");
+  const Json throttled = run.report("300000,150000,1200,2619,64,1");
   CHECK(activity(throttled, "waiting")["gpu_metrics"]["bound"] == "size");
   CHECK(is_among("throttling ", findings(throttled)));
 }
@@ -156,7 +154,7 @@ TEST_CASE("streams that overlap are told apart, also if one's rows come far too 
   const std::uint64_t end = run.repeat({computing, waiting}, 10'000);
   for (std::uint64_t now = 0; now < end;)
     now = run.launch({"beside", 70, 3}, now + run.between(1, 900'000), 400'000, 8);
-  const json report = run.report();
+  const Json report = run.report();
   check_fitted(report, computing, "compute");
   check_fitted(report, {"beside", 70, 3}, "memory");
 }
@@ -169,7 +167,7 @@ TEST_CASE("what the samples cannot support is absent, with the reason") {
       now = run.launch(computing, now, 100'000);
       now = run.launch(waiting, now + run.between(1000, 4000), run.between(200'000, 300'000));
     }
-    const json report = run.report();
+    const Json report = run.report();
     check_absent(report, streaming, "inseparable");
     check_fitted(report, waiting, "latency");
   }
@@ -209,7 +207,7 @@ TEST_CASE("a kernel at a limit gets no cure for waste elsewhere") {
 
 TEST_CASE("an H100's samples give four verdicts, the stalled line, and curves") {
   const std::string recorded = built::source("examples/recorded/");
-  const json report = json::parse(cuprofile({"report", "--json", recorded + "bounds"}).out);
+  const Json report = Json::parse(cuprofile({"report", "--json", recorded + "bounds"}).out);
   for (const auto& [name, bound] : {std::pair{"stream_through", "memory"},
                                     {"iterate(", "compute"},
                                     {"chase", "latency"},
@@ -218,8 +216,8 @@ TEST_CASE("an H100's samples give four verdicts, the stalled line, and curves") 
   CHECK(activity(report, "stream_through")["gpu_metrics"]["dram_read_bytes"].get<double>() ==
         doctest::Approx(256 << 20).epsilon(0.05));
 
-  const json chase =
-      activity(json::parse(cuprofile({"report", "--json", recorded + "bounds_stalls"}).out), "chase");
+  const Json chase =
+      activity(Json::parse(cuprofile({"report", "--json", recorded + "bounds_stalls"}).out), "chase");
   CHECK(chase["stalls"]["long_scoreboard"].get<double>() > 0.9);
   CHECK(chase["stall_lines"][0]["place"] == "examples/bounds.cu:37");
 
@@ -227,8 +225,8 @@ TEST_CASE("an H100's samples give four verdicts, the stalled line, and curves") 
   REQUIRE(
       cuprofile({"export", "--to", "trace", "-o", directory / "trace.json", recorded + "bounds"}).status ==
       0);
-  const json events = json::parse(read_file(directory / "trace.json"))["traceEvents"];
-  CHECK(std::count_if(events.begin(), events.end(), [](const json& event) {
+  const Json events = Json::parse(read_file(directory / "trace.json"))["traceEvents"];
+  CHECK(std::count_if(events.begin(), events.end(), [](const Json& event) {
           return event["ph"] == "C" && event["name"] == "GPU 0 DRAM (%)" && event["ts"] >= 0;
         }) > 100);
 }

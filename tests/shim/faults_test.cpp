@@ -10,7 +10,7 @@ using namespace cuprofile::test;
 namespace {
 
 /// Two contexts, counted and sampled launches, a graph and copies.
-constexpr const char* script =
+constexpr const char* whole_job =
     "print begin; copy HtoD; launch strided lineinfo n=3; sync; capture stream=s { launch node stream=s n=2 "
     "};"
     "replay; launch strided; memset; launch strided; reset; launch strided n=2; copy DtoH; print end; exit 5";
@@ -79,10 +79,10 @@ class Trial {
 /// callback id has its first calls tried, its last, and some between. Dropped records are no failed call.
 Strings rules_for(const Scenario& scenario) {
   Trial bare(scenario, "");
-  bare.job.unset("CUDA_INJECTION64_PATH").attempt(script);
+  bare.job.unset("CUDA_INJECTION64_PATH").attempt(whole_job);
   const std::map<std::string, int> applications_calls = bare.calls();
   const Trial clean(scenario, "");
-  clean.job.attempt(script);
+  clean.job.attempt(whole_job);
   Strings rules;
   for (const auto& [function, count] : clean.calls()) {
     if (applications_calls.contains(function) || function == "record") continue;
@@ -177,7 +177,7 @@ TEST_CASE("whichever call fails, the application is unchanged, and rows and loss
     in_parallel(rules.size(), [&](std::size_t i) {
       const Trial trial(scenario, rules[i]);
       INFO(std::string(scenario.name), ", FAKE_FAIL=", rules[i]);
-      const Outcome outcome = trial.job.attempt(script);
+      const Outcome outcome = trial.job.attempt(whole_job);
       INFO(outcome.err);
       CHECK(outcome.status == 5);
       CHECK(outcome.out == "begin\nend\n");

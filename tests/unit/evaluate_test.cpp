@@ -11,7 +11,7 @@ namespace {
 using Reading = std::map<std::string, std::uint64_t>;
 
 constexpr std::uint64_t warps = 8192;
-const CodeFunction kernel{1, "kernel"};
+const CodeFunction sampled_function{1, "kernel"};
 
 CounterPlan plan_of_all(const std::string& counters) {
   return plan_counters(config_of("counterlimit 99\n" + counters));
@@ -34,7 +34,7 @@ std::string values_of(const std::string& counters, std::vector<Reading> instruct
   for (std::size_t metric = 0; metric < plan.sass_metrics.size(); ++metric) {
     for (std::uint32_t i = 0; i < instructions.size(); ++i) {
       const std::uint64_t value = instructions[i][plan.sass_metrics[metric].substr(sass_prefix.size())];
-      if (value > 0) samples.push_back({{&kernel, 16 * i}, metric, value});
+      if (value > 0) samples.push_back({{&sampled_function, 16 * i}, metric, value});
     }
   }
   return text_of(evaluate(plan, samples, hardware, false).values);
@@ -123,7 +123,7 @@ TEST_CASE("counters from the launch's shape") {
 TEST_CASE("the same offset in two functions is two instructions") {
   const CounterPlan plan = plan_of_all("gst_total");
   const CodeFunction callee{1, "callee"};
-  std::vector<SassSample> samples = {{{&kernel, 16}, plan.counters.at(0).sass.add.at(0), 100},
+  std::vector<SassSample> samples = {{{&sampled_function, 16}, plan.counters.at(0).sass.add.at(0), 100},
                                      {{&callee, 16}, plan.counters.at(0).sass.at.at(0), 1}};
   CHECK(text_of(evaluate(plan, samples, {}, false).values) == "0");
 }

@@ -26,7 +26,7 @@ cudaOccDeviceProp chip(int major, int minor, int threads, std::size_t shared_kib
   return device;
 }
 
-KernelShape kernel(unsigned threads, std::uint16_t registers, unsigned shared) {
+KernelShape shape_with(unsigned threads, std::uint16_t registers, unsigned shared) {
   return {.block = {threads, 1, 1}, .dynamic_shared = shared, .registers = registers};
 }
 
@@ -37,16 +37,16 @@ int permille(const cudaOccDeviceProp& device, const KernelShape& shape, std::opt
 TEST_CASE("occupancy on Blackwell, whichever toolkit's headers built this") {
   const cudaOccDeviceProp b200 = chip(10, 0, 2048, 228);
   const cudaOccDeviceProp rtx_5090 = chip(12, 0, 1536, 100);
-  CHECK(permille(b200, kernel(256, 32, 0)) == 1000);
-  CHECK(permille(b200, kernel(32, 32, 0)) == 500);              // 32 blocks of one warp, of 64 warps.
-  CHECK(permille(rtx_5090, kernel(32, 32, 0)) == 500);          // 24, of 48.
-  CHECK(permille(b200, kernel(256, 128, 0)) == 250);            // Registers for two blocks.
-  CHECK(permille(b200, kernel(256, 32, 48 * kib)) == 500);      // Shared memory for four.
-  CHECK(permille(rtx_5090, kernel(256, 32, 48 * kib)) == 333);  // For two.
+  CHECK(permille(b200, shape_with(256, 32, 0)) == 1000);
+  CHECK(permille(b200, shape_with(32, 32, 0)) == 500);              // 32 blocks of one warp, of 64 warps.
+  CHECK(permille(rtx_5090, shape_with(32, 32, 0)) == 500);          // 24, of 48.
+  CHECK(permille(b200, shape_with(256, 128, 0)) == 250);            // Registers for two blocks.
+  CHECK(permille(b200, shape_with(256, 32, 48 * kib)) == 500);      // Shared memory for four.
+  CHECK(permille(rtx_5090, shape_with(256, 32, 48 * kib)) == 333);  // For two.
 }
 
 TEST_CASE("a chip that nobody knows has no occupancy") {
-  CHECK_FALSE(theoretical_occupancy(chip(99, 0, 2048, 228), kernel(256, 32, 0), {}));
+  CHECK_FALSE(theoretical_occupancy(chip(99, 0, 2048, 228), shape_with(256, 32, 0), {}));
 }
 
 int blocks_by_calculator(const cudaOccDeviceProp& device, const KernelShape& shape, int carveout) {
@@ -73,7 +73,7 @@ TEST_CASE("it is what the calculator of CUDA 13 gives for each later chip" *
       for (const std::uint16_t registers : {16, 40, 64, 168}) {
         for (const unsigned shared : {0, 3000, 7 * 1024, 20'000, 99 * 1024, 200'000}) {
           for (const int carveout : {-1, 0, 25, 60, 100}) {
-            const KernelShape shape = kernel(threads, registers, shared);
+            const KernelShape shape = shape_with(threads, registers, shared);
             const double expected = 1000.0 * blocks_by_calculator(device, shape, carveout) * threads /
                                     device.maxThreadsPerMultiprocessor;
             INFO(device.computeMajor, ".", device.computeMinor, ": ", threads, " threads, ", registers,

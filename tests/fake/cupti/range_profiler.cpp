@@ -12,17 +12,13 @@
 #include "tests/fake/cupti/samplers.hpp"
 #include "tests/fake/faults.hpp"
 
-namespace {
-
 /// The counter data image.
-struct Counts {
+struct RangeCounts {
   std::size_t ranges = 0;
   std::uint64_t warps = 0;
   std::uint64_t constant_replays = 0;
   std::uint64_t duration_ns = 0;
 };
-
-}  // namespace
 
 struct CUpti_RangeProfiler_Object {
   CUcontext context = nullptr;
@@ -33,7 +29,7 @@ struct CUpti_RangeProfiler_Object {
   bool pushed = false;
   bool saw_graph = false;
   int reservation = -1;
-  Counts counts;
+  RangeCounts counts;
 };
 
 struct CUpti_Profiler_Host_Object {
@@ -57,13 +53,13 @@ bool reserve(CUpti_RangeProfiler_Object& profiler) {
   return profiler.reservation >= 0;
 }
 
-Counts read_counts(const std::uint8_t* image) {
-  Counts counts;
+RangeCounts read_counts(const std::uint8_t* image) {
+  RangeCounts counts;
   std::memcpy(&counts, image, sizeof counts);
   return counts;
 }
 
-double value_of(std::string_view metric, const Counts& counts) {
+double value_of(std::string_view metric, const RangeCounts& counts) {
   if (metric == "sm__idc_divergent_instruction_replays.sum")
     return static_cast<double>(counts.constant_replays);
   if (metric == "gpu__time_duration.sum") return static_cast<double>(counts.duration_ns);
@@ -127,7 +123,7 @@ CUptiResult cuptiRangeProfilerDisable(CUpti_RangeProfiler_Disable_Params* params
 
 CUptiResult cuptiRangeProfilerGetCounterDataSize(CUpti_RangeProfiler_GetCounterDataSize_Params* params) {
   FAKE_ENTER();
-  params->counterDataSize = sizeof(Counts);
+  params->counterDataSize = sizeof(RangeCounts);
   return CUPTI_SUCCESS;
 }
 
@@ -196,7 +192,7 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params* 
   if (profiler.image == nullptr) return CUPTI_ERROR_INVALID_OPERATION;
   params->numOfRangeDropped = std::max<std::size_t>(profiler.counts.ranges, 1) - 1;
   profiler.counts.ranges -= params->numOfRangeDropped;
-  std::memcpy(profiler.image, &profiler.counts, sizeof(Counts));
+  std::memcpy(profiler.image, &profiler.counts, sizeof(RangeCounts));
   profiler.counts = {};
   return CUPTI_SUCCESS;
 }
@@ -264,7 +260,7 @@ CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_P
 CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToGpuValues_Params* params) {
   FAKE_ENTER();
   if (params->pHostObject->is_for_sampling) return evaluate_sample(*params);
-  const Counts counts = read_counts(params->pCounterDataImage);
+  const RangeCounts counts = read_counts(params->pCounterDataImage);
   if (params->rangeIndex >= counts.ranges) return CUPTI_ERROR_INVALID_PARAMETER;
   for (std::size_t i = 0; i < params->numMetrics; ++i) {
     params->pMetricValues[i] = value_of(params->ppMetricNames[i], counts);
