@@ -166,22 +166,20 @@ void Tracer::stop() {
   }
 }
 
-bool Tracer::pause(bool callbacks_too) {
-  if (!state_->record_all(false)) return false;
-  if (!callbacks_too) return true;
-  ++pauses_;
-  state_->callbacks.enable_frequent(false);
-  return true;
-}
+bool Tracer::pause() { return state_->record_all(false); }
 
 bool Tracer::resume() {
-  state_->callbacks.enable_frequent(true);
   if (!state_->record_all(true)) return false;
   state_->is_paused = false;
   return true;
 }
 
 bool Tracer::is_paused() const { return state_->is_paused; }
+
+void Tracer::enable_frequent_callbacks(bool on) {
+  if (!on) ++callback_gaps_;
+  state_->callbacks.enable_frequent(on);
+}
 
 void Tracer::record_serially(ContextHandle context) {
   state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL, context);
