@@ -104,14 +104,6 @@ void Callbacks::enable(bool for_counting) {
   cupti_.enable_domain.attempt(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
 }
 
-void Callbacks::enable_frequent(bool on) {
-  for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
-    const CallKind kind = kinds_[id];
-    if (kind == CallKind::kernel || is_transfer(kind) || kind == CallKind::synchronize)
-      cupti_.enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
-}
-
 void Callbacks::unsubscribe() { cupti_.unsubscribe.attempt(subscriber_); }
 
 bool Callbacks::is_subscribed() const {

@@ -17,9 +17,6 @@ class Callbacks {
   /// Throws `GpuError`, which names the other tool if there is one.
   void subscribe();
   void enable(bool for_counting);
-  /// Those of kernel launches, copies and synchronize calls. Not those of graph launches: without its
-  /// callback, a graph from between two trace windows passes for one from inside.
-  void enable_frequent(bool on);
   void unsubscribe();
   bool is_subscribed() const;
 

@@ -176,11 +176,6 @@ bool Tracer::resume() {
 
 bool Tracer::is_paused() const { return state_->is_paused; }
 
-void Tracer::enable_frequent_callbacks(bool on) {
-  if (!on) ++callback_gaps_;
-  state_->callbacks.enable_frequent(on);
-}
-
 void Tracer::record_serially(ContextHandle context) {
   state_->record_kernels_as(CUPTI_ACTIVITY_KIND_KERNEL, context);
 }

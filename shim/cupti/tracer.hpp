@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -42,14 +41,11 @@ class Tracer {
 
   /// For the time between two windows of `tracesample`. False while a context is counting. Both can be tried
   /// again, and are called under `FlushLock::keep_out`.
+  /// The callbacks stay on: with them off, graph nodes from between the windows pass for nodes from inside,
+  /// and a job of plain launches loses a record.
   bool pause();
   bool resume();
   bool is_paused() const;
-
-  /// The callbacks on kernel launches, copies and synchronize calls, under the same lock.
-  void enable_frequent_callbacks(bool on);
-  /// How often they have been turned off.
-  std::uint64_t callback_gaps() const { return callback_gaps_.load(std::memory_order_relaxed); }
 
   /// Counters need `CUPTI_ACTIVITY_KIND_KERNEL`, and true times `CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL`.
   /// Other contexts keep their kind. A switch that failed can be tried again.
@@ -84,7 +80,6 @@ class Tracer {
  private:
   class State;
   std::unique_ptr<State> state_;
-  std::atomic<std::uint64_t> callback_gaps_{0};
 };
 
 }  // namespace cuprofile

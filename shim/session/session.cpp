@@ -51,7 +51,6 @@ struct Session::Thread {
   bool in_call = false;
   bool captured = false;
   bool is_between_windows = false;
-  std::uint64_t callback_gaps = 0;  ///< The tracer's, when the call began.
   Call call;
 
   // With counters.
@@ -138,8 +137,6 @@ void Session::call_begins(const DriverCall& driver_call) {
   if (counting_ && (kind == CallKind::synchronize || kind == CallKind::readback))
     thread.synchronize_began = Clock::now();
   const TraceWindows::Phase phase = run_.windows.phase();
-  // The end of a window has turned the callbacks off in the middle of the thread's last call.
-  if (thread.in_call && thread.callback_gaps != tracer_.callback_gaps()) end_call(thread, CallResult::failed);
   if (thread.in_call || kind == CallKind::synchronize) return;
   if (is_only_barred(kind)) {
     if (thread.other_call) return;
@@ -154,7 +151,6 @@ void Session::call_begins(const DriverCall& driver_call) {
   }
   thread.is_between_windows = phase == TraceWindows::Phase::between && gives_work(kind);
   if (thread.is_between_windows && !counting_) return;
-  thread.callback_gaps = tracer_.callback_gaps();
   if (!thread.lane) thread.lane = pipeline_.calls().new_lane();
 
   Call& call = thread.call;

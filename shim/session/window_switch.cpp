@@ -14,10 +14,6 @@ constexpr std::uint64_t records_in_first_window = 10'000;
 constexpr Duration shortest_first_window = 400ms;
 constexpr Duration longest_first_window = 1min;
 
-/// A call that began without its callback and meets the start of the records costs a later launch its record.
-/// So the callbacks are on this long before a window, and go off a step after it.
-constexpr Duration callback_lead = 3 * WindowSwitch::period;
-
 }  // namespace
 
 void WindowSwitch::step() {
@@ -28,7 +24,6 @@ void WindowSwitch::step() {
   const Window window =
       scheduled_window(*run_.settings.config.trace_sample_percent, run_.facts.started_ns, now_ns);
   const std::uint64_t edge_ns = now_ns < window.start_ns ? window.start_ns : window.end_ns;
-  if (tracer_.is_paused()) switch_callbacks(now_ns + to_ns(callback_lead) >= window.start_ns);
   const bool edge_is_near = edge_ns - now_ns <= to_ns(period);
   if (edge_is_near) std::this_thread::sleep_for(Duration(edge_ns - now_ns));
   if ((now_ns >= window.start_ns) == edge_is_near) {
@@ -54,39 +49,20 @@ bool WindowSwitch::first_window_is_over() {
 
 void WindowSwitch::pause() {
   if (tracer_.is_paused()) return;
-  // A call from inside the window needs its record, and its second callback. If one stays, the next step
+  // A call from inside the window needs its record. If one stays, the next step
   // tries again.
   std::this_thread::sleep_for(1ms);
-  if (!wait_for([this] { return !calls_.has_call_in_progress(); }, 10ms)) return;
-  if (counting_allows_switch()) between_flushes([this] { return tracer_.pause(); });
+  if (wait_for([this] { return !calls_.has_call_in_progress(); }, 10ms)) switch_tracer(false);
 }
 
-bool WindowSwitch::resume() {
-  if (!tracer_.is_paused()) return true;
-  return switch_callbacks(true) && counting_allows_switch() &&
-         between_flushes([this] { return tracer_.resume(); });
-}
+bool WindowSwitch::resume() { return !tracer_.is_paused() || switch_tracer(true); }
 
-bool WindowSwitch::counting_allows_switch() {
-  return !has_stopped_ && (counting_ == nullptr || counting_->try_to_trace_everywhere());
-}
-
-bool WindowSwitch::switch_callbacks(bool on) {
-  // Counting has to see every launch that may still be in flight when the next window opens.
-  if (counting_ != nullptr || callbacks_are_on_ == on) return true;
-  return between_flushes([&] {
-    callbacks_are_on_.reset();
-    tracer_.enable_frequent_callbacks(on);
-    callbacks_are_on_ = on;
-    return true;
-  });
-}
-
-bool WindowSwitch::between_flushes(const std::function<bool()>& change) {
+bool WindowSwitch::switch_tracer(bool on) {
+  if (has_stopped_ || (counting_ != nullptr && !counting_->try_to_trace_everywhere())) return false;
   const FairMutex::Lock no_flush = flush_lock_.keep_out(period);
   if (!no_flush || has_stopped_) return false;
   try {
-    return change();
+    return on ? tracer_.resume() : tracer_.pause();
   } catch (const GpuError& error) {
     run_.messages.say(concat("a window of tracesample comes late: ", error.what()));
     return false;

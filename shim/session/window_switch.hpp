@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 
 #include "shim/counting/launch_serializer.hpp"
 #include "shim/output/run.hpp"
@@ -35,11 +34,7 @@ class WindowSwitch {
   bool first_window_is_over();
   void pause();
   bool resume();
-  bool counting_allows_switch();
-  bool switch_callbacks(bool on);
-
-  /// Runs `change` unless the process exits or CUPTI is being flushed. True if it ran and took effect.
-  bool between_flushes(const std::function<bool()>& change);
+  bool switch_tracer(bool on);
 
   const Run& run_;
   Tracer& tracer_;
@@ -49,7 +44,6 @@ class WindowSwitch {
   RecordQueue& records_;
   std::atomic<bool> has_stopped_{false};
   std::optional<Time> first_record_;
-  std::optional<bool> callbacks_are_on_ = true;  ///< Unknown after a switch that failed halfway.
 };
 
 }  // namespace cuprofile

@@ -58,24 +58,6 @@ TEST_CASE("rows lie in the windows, and the notes say how to scale them") {
   });
 }
 
-TEST_CASE("the launch callbacks go off between windows, and are on again before the records") {
-  Job job("tracesample 20");
-  job.set("FAKE_TRACE", job.path("calls"));
-  run_through_windows(job, "launch k stream=own");
-  // One letter for each run of like calls: C for callbacks, and + and - for records going on and off.
-  std::string switches;
-  for (const std::string& line : lines_of(read_file(job.path("calls")))) {
-    const char letter = has(line, "cuptiEnableCallback")    ? 'C'
-                        : has(line, "cuptiActivityEnable")  ? '+'
-                        : has(line, "cuptiActivityDisable") ? '-'
-                                                            : ' ';
-    if (letter != ' ' && !switches.ends_with(letter)) switches += letter;
-  }
-  CAPTURE(switches);
-  CHECK(has(switches, "-C+"));
-  CHECK_FALSE(has(switches.substr(switches.find('-')), "+C"));
-}
-
 TEST_CASE("a short job is traced whole") {
   Job job("tracesample 1");
   job.run("launch k n=20");
