@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cli/output/fitted_names.hpp"
 #include "cli/output/safe_text.hpp"
 
 namespace cuprofile::cli {
@@ -64,6 +65,9 @@ std::string Table::render(std::size_t width) const {
 
 std::string Table::render_columns(const std::vector<std::size_t>& columns,
                                   const std::vector<std::size_t>& widths, std::size_t name_width) const {
+  std::vector<std::string> names;
+  for (const Row& row : rows_) names.insert(names.end(), {row.name, row.second_name});
+  const FittedNames fitted(names, name_width);
   std::string text;
   for (const Row& row : rows_) {
     const auto is_filled = [&](std::size_t column) { return !row.cells[column].empty(); };
@@ -74,10 +78,10 @@ std::string Table::render_columns(const std::vector<std::size_t>& columns,
       text += flush_left_[column] ? cell + padding : padding + cell;
       text.append(gap, ' ');
     }
-    text += fit_name(row.name, name_width) + '\n';
+    text += fitted.of(row.name) + '\n';
     if (row.second_name.empty()) continue;
     for (const std::size_t column : columns) text.append(widths[column], ' ');
-    text += fit_name(row.second_name, name_width) + '\n';
+    text += fitted.of(row.second_name) + '\n';
   }
   return text;
 }

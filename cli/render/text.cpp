@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/output/fitted_names.hpp"
 #include "cli/output/safe_text.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/units.hpp"
@@ -41,6 +42,15 @@ std::string text_of(const Section::Column& column, std::size_t row) {
                                                         : format_number(static_cast<double>(*whole), column));
   }
   return {};
+}
+
+std::vector<std::string> texts_of(const Section::Column& column, std::size_t rows) {
+  std::vector<std::string> texts(rows);
+  for (std::size_t row = 0; row < rows; ++row) texts[row] = text_of(column, row);
+  if (!column.text_width) return texts;
+  const FittedNames fitted(texts, *column.text_width);
+  for (std::string& text : texts) text = fitted.of(text);
+  return texts;
 }
 
 bool is_in_text(Shown shown) { return shown == Shown::everywhere || shown == Shown::text_only; }
@@ -100,10 +110,13 @@ std::string table_of(const TextColumns& columns, std::size_t rows, const Page& p
     if (columns.others[i]->dispensable && !page.all) table.make_dispensable(i);
   }
   if (columns.second_name != nullptr) table.add_second_name(columns.second_name->heading);
+  std::vector<std::vector<std::string>> texts;
+  texts.reserve(columns.others.size());
+  for (const Section::Column* column : columns.others) texts.push_back(texts_of(*column, rows));
   for (std::size_t row = 0; row < rows; ++row) {
     std::vector<std::string> cells;
     cells.reserve(columns.others.size());
-    for (const Section::Column* column : columns.others) cells.push_back(text_of(*column, row));
+    for (std::vector<std::string>& column : texts) cells.push_back(std::move(column[row]));
     table.add(std::move(cells), page.names.of(text_of(*columns.name, row)));
     if (columns.second_name != nullptr)
       table.add_second_name(page.names.of(text_of(*columns.second_name, row)));

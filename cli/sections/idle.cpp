@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "cli/output/safe_text.hpp"
 #include "cli/sections/shared_columns.hpp"
 
 namespace cuprofile::cli {
@@ -31,10 +30,7 @@ Section idle_section(const Profile& profile, Extent) {
     return g.longest.length();
   }).dispensable = true;
   add("cause", "", Unit::text, &IdleGroup::cause);
-  add("", "Host in", Unit::text, [](const IdleGroup& g) {
-    return fit_name(printable(g.cause), cause_width);
-  }).shown = Shown::text_only;
-  add("", "Host in", Unit::text, &IdleGroup::cause).shown = Shown::page_only;
+  add("", "Host in", Unit::text, &IdleGroup::cause).text_width = cause_width;
   add("kind", "", Unit::text, [](const IdleGroup& g) { return name_of(g.kind); });
   add("before", "After", Unit::name, &IdleGroup::before);
   add("after", "And before", Unit::second_name, &IdleGroup::after);

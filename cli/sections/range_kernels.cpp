@@ -1,4 +1,3 @@
-#include "cli/output/safe_text.hpp"
 #include "cli/sections/shared_columns.hpp"
 
 namespace cuprofile::cli {
@@ -28,8 +27,7 @@ Section range_kernels_section(const Profile& profile, Extent) {
   Section section{.title = "Top kernels of the ranges", .shown = Shown::text_only, .brief_rows = 12};
   const auto add = column_adder(section, rows);
   add("", "Time", Unit::time, &Row::ns);
-  add("", "Range", Unit::text,
-      [](const Row& row) { return fit_name(printable(row.range->sums.name), range_width); });
+  add("", "Range", Unit::text, [](const Row& row) { return row.range->sums.name; }).text_width = range_width;
   add("", "Name", Unit::name, &Row::kernel);
   return section;
 }

@@ -83,6 +83,7 @@ struct Section {
     int percent_decimals = 1;  ///< In the text.
     bool adds_up = false;      ///< The text gives the sum of the rows that it leaves out.
     bool dispensable = false;  ///< Without `--all`, the text leaves it out where the names need its room.
+    std::optional<std::size_t> text_width;  ///< A text table fits longer cells into this many columns.
   };
 
   /// A line of the report's first screen, which has those of all sections in their order.

@@ -1,7 +1,6 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/analysis/metrics.hpp"
-#include "cli/output/safe_text.hpp"
 #include "cli/sections/shared_columns.hpp"
 
 namespace cuprofile::cli {
@@ -13,7 +12,7 @@ constexpr std::size_t place_width = 40;
 /// Without its directories: the findings and JSON have the whole path.
 std::string short_place(const Place* place) {
   const std::string& path = place->first;
-  return path.empty() ? "none" : fit_name(printable(path.substr(path.rfind('/') + 1)), place_width);
+  return path.empty() ? "none" : path.substr(path.rfind('/') + 1);
 }
 
 }  // namespace
@@ -36,7 +35,7 @@ Section source_lines_section(const Profile& profile, Extent extent) {
       return count == place->second.end() ? Cell() : Cell(count->second);
     });
   }
-  add("", "Line", Unit::text, short_place);
+  add("", "Line", Unit::text, short_place).text_width = place_width;
   add("place", "", Unit::text, [](const Place* place) { return unless_empty(place->first); });
   add("counters", "", Unit::text,
       [](const Place* place) { return Cell([place] { return Json(place->second); }); });

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/report/json_report.hpp"
 
 namespace cuprofile::test {
@@ -30,6 +32,30 @@ std::string tree_of(const Json& report) {
                    " ", node["other_threads_us"].dump(), "; ");
   }
   return text;
+}
+
+TEST_CASE("long ranges that start alike read differently in a narrow terminal") {
+  const TempDir dir;
+  const std::string layers = "model.language_model.transformer.decoder.blocks.residual_layers.";
+  const std::string deep = layers + "0." + std::string(90, 'x');
+  MadeLog log(dir / "a.csv", {.options = {"timestamp"}});
+  std::vector<Range> ranges;
+  for (const std::string& name : {layers + "1.attention", layers + "2.attention", layers + "1.mlp",
+                                  layers + "2.mlp", deep + "a", deep + "b"}) {
+    ranges.push_back({100 * ranges.size(), 90, 1, 20, name});
+    log.kernel("gemm", 1000 * ranges.back().start + 10'000, 20'000);
+  }
+  log.flush();
+  write_ranges(dir, ranges);
+  const std::string text = cuprofile({"report", "--all", dir.path()}, {{"COLUMNS", "80"}}).out;
+  for (const char* title : {"\nNVTX ranges\n", "\nTop kernels of the ranges\n"}) {
+    const std::string table = text.substr(text.find(title) + 1);
+    const std::vector<std::string> lines = lines_of(table);
+    CAPTURE(table);
+    CHECK(std::set(lines.begin() + 2, lines.begin() + 8).size() == 6);
+    CHECK(std::all_of(lines.begin(), lines.begin() + 8, [](const auto& line) { return line.size() <= 80; }));
+    CHECK_HOLDS(table, "..2.attention");
+  }
 }
 
 TEST_CASE("a range has the work that another thread launched on its behalf, and its top kernels") {
