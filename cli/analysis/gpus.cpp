@@ -73,6 +73,9 @@ class TrackSums {
       spilled_.activities[number].overlap.exclusive_ns += overlap.exclusive_ns;
     }
     add_use(result.use);
+    Waits& waits = profile_.start_up_waits_of_rank[track.process->rank];
+    waits.communication_ns += result.in_start_up.communication_ns;
+    waits.mpi_ns = std::max(waits.mpi_ns, result.in_start_up.mpi_ns);  // Its GPUs have one host.
     for (IdleGroup& group : result.idle) add_idle(std::move(group));
     if (!result.steps) return;
     for (const std::size_t log : track.process->logs) {
@@ -237,6 +240,7 @@ void measure(const std::vector<const Track*>& tracks, const Job& job, const Spil
 
 void add_gpus(Profile& profile, SpilledJob& spilled) {
   std::vector<Track> tracks = tracks_of(spilled, profile);
+  profile.start_up_waits_of_rank.resize(profile.job->ranks.size());
   profile.steady_of_log.resize(profile.job->logs.size());
   for (const Track& track : tracks) {
     if (!is_placed(track)) continue;

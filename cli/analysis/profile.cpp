@@ -121,6 +121,7 @@ void take_times_from(Profile& profile, Profile second) {
   profile.has_whole_totals = second.has_whole_totals;
   profile.mpi_calls = std::move(second.mpi_calls);
   profile.mpi_ns_of_rank = std::move(second.mpi_ns_of_rank);
+  profile.start_up_waits_of_rank = std::move(second.start_up_waits_of_rank);
   if (!second.ranges.empty()) {
     profile.ranges = std::move(second.ranges);
     profile.range_tree = std::move(second.range_tree);

@@ -153,6 +153,7 @@ struct Profile {
   std::shared_ptr<const Samples> samples;  ///< Set for a report, after the scan.
   std::vector<HostActivity> api_calls;
   std::vector<std::uint64_t> mpi_ns_of_rank;
+  std::vector<Waits> start_up_waits_of_rank;
   std::vector<MpiFunction> mpi_calls;
   std::vector<MemoryUse> memory;
   std::vector<Paging> paging;

@@ -26,6 +26,7 @@ std::vector<RankTotal> rank_totals(const Profile& profile) {
   for (std::size_t rank = 0; rank < totals.size(); ++rank) {
     totals[rank].rank = rank;
     totals[rank].mpi_ns = static_cast<double>(profile.mpi_ns_of_rank[rank]);
+    totals[rank].in_start_up = profile.start_up_waits_of_rank[rank];
   }
   std::erase_if(totals, [](const RankTotal& total) { return total.work_ns() + total.communication_ns == 0; });
   const bool wait = ranks_wait(totals);

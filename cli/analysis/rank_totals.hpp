@@ -11,11 +11,15 @@ struct RankTotal {
   double copies_ns = 0;
   double communication_ns = 0;  ///< In communication kernels.
   double mpi_ns = 0;
+  Waits in_start_up;  ///< A part of those two.
   bool estimated = false;
 
   double work_ns() const { return kernels_ns + copies_ns; }
-  /// The host waits in MPI, and the GPU in kernels, perhaps both at once.
-  double waiting_ns() const { return std::max(communication_ns, mpi_ns); }
+  /// After start-up, where the rank that is late is often another one. The host waits in MPI, and the GPU in
+  /// kernels, perhaps both at once.
+  double waiting_ns() const {
+    return std::max({0.0, communication_ns - in_start_up.communication_ns, mpi_ns - in_start_up.mpi_ns});
+  }
 };
 
 /// Of the ranks that have true times, the slowest first. Where ranks wait for each other, that is the one

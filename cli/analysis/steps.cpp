@@ -48,8 +48,11 @@ std::vector<Recurrence> recurrences_in(const SpillFile& spill, const Batches& ro
                 kernel.calls == 0 ? Interval(row) : kernel.extent.joined(row)};
     }
   }
-  std::erase_if(
-      all, [&](const Recurrence& r) { return r.calls == 0 || activities.name(r.name).kind != Kind::kernel; });
+  std::erase_if(all, [&](const Recurrence& r) {
+    const auto& name = activities.name(r.name);
+    // One long wait for a rank that starts late must not outweigh the loop.
+    return name.kind != Kind::kernel || r.calls < (name.communicates ? least_steps : 1);
+  });
   std::sort(all.begin(), all.end(), [&](const Recurrence& a, const Recurrence& b) {
     return std::tie(b.calls, a.extent.start, activities.name(a.name).text) <
            std::tie(a.calls, b.extent.start, activities.name(b.name).text);

@@ -30,6 +30,12 @@ struct TimeUse {
   double whole_ns() const { return start_up_ns + after_start_up_ns() + wind_down_ns; }
 };
 
+/// A rank's time in communication kernels, and in MPI.
+struct Waits {
+  double communication_ns = 0;
+  double mpi_ns = 0;
+};
+
 struct Step {
   std::uint64_t number = 0;  ///< From 1.
   Interval during;

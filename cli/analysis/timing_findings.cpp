@@ -132,10 +132,10 @@ void add_late_ranks(const Profile& profile, std::vector<Finding>& findings) {
   findings.push_back(
       {.kind = "late_rank",
        .title = "Waiting for " + (late.size() == 1 ? ranks[late[0]].with_host() : name_ranks(ranks, late)),
-       .evidence = fmt::format("{} waits {} in communication, and {} only {}; their GPUs work {} and {}",
-                               ranks[earliest.rank].label, format_time(earliest.waiting_ns()),
-                               ranks[latest.rank].label, format_time(latest.waiting_ns()),
-                               format_time(earliest.work_ns()), format_time(latest.work_ns())),
+       .evidence = fmt::format(
+           "after start-up {} waits {} in communication, and {} only {}; their GPUs work {} and {}",
+           ranks[earliest.rank].label, format_time(earliest.waiting_ns()), ranks[latest.rank].label,
+           format_time(latest.waiting_ns()), format_time(earliest.work_ns()), format_time(latest.work_ns())),
        .cure =
            "Even out the work among the ranks. If their GPUs work alike, look at the late rank's host: its "
            "input, its cores, and what only it does.",

@@ -23,7 +23,10 @@ class TrackVisitor {
         overlaps_(spilled.activities.size()) {}
 
   void saw(Interval row, RowTag tag) {
-    if (!tag.has(RowTag::slowed)) overlaps_[tag.activity()].summed_ns += row.length();
+    if (tag.has(RowTag::slowed)) return;
+    overlaps_[tag.activity()].summed_ns += row.length();
+    if (row.start < after_start_up_.start && spilled_.activities.name(tag.activity()).communicates)
+      communication_in_start_up_ns_ += static_cast<double>(row.overlap({row.start, after_start_up_.start}));
   }
 
   void used(Interval stretch, RowTag tag, Layer layer) {
@@ -71,6 +74,7 @@ class TrackVisitor {
                   .wind_down_ns = static_cast<double>(run.overlap({after_start_up_.end, run.end})),
                   .pageable_ns = pageable_ns_,
                   .estimated = windows_.has_gaps()};
+    result.in_start_up.communication_ns = communication_in_start_up_ns_;
     const auto name_of = [&](std::size_t name) {
       return name == no_name ? "(other names)" : spilled_.activities.name(name).text;
     };
@@ -134,6 +138,7 @@ class TrackVisitor {
   LayerTimes covered_;
   LayerTimes later_;
   double pageable_ns_ = 0;
+  double communication_in_start_up_ns_ = 0;
   std::unordered_map<Key, Gaps, Hash> gaps_;
   std::array<std::pair<const Key, Gaps>*, 4096> recent_{};
 };
@@ -180,6 +185,14 @@ std::int64_t last_kernel_in(const SpilledJob& spilled, const Batches& rows) {
   return end_ns.value_or(extent_of(rows).end);
 }
 
+double mpi_time_before(std::int64_t end_ns, const SpilledJob& spilled, const Process& process) {
+  std::uint64_t ns = 0;
+  for (EventReader<1> calls(spilled.spill, process.host.mpi_calls);
+       !calls.done() && calls.event().start < end_ns; calls.next())
+    ns += calls.event().overlap({calls.event().start, end_ns});
+  return static_cast<double>(ns);
+}
+
 }  // namespace
 
 TrackResult follow_track(const Job& job, const SpilledJob& spilled, const Process& process,
@@ -201,6 +214,7 @@ TrackResult follow_track(const Job& job, const SpilledJob& spilled, const Proces
   TrackVisitor visitor(spilled, process, running);
   cover(spilled.spill, rows, spilled.activities, visitor);
   TrackResult result = visitor.result(run);
+  result.in_start_up.mpi_ns = mpi_time_before(running.start, spilled, process);
   result.steps = std::move(steps);
   if (result.steps) result.steps->rank = process.rank;
   return result;

@@ -19,6 +19,7 @@ struct TrackResult {
   LayerTimes covered;  ///< Start-up included.
   Interval running;    ///< Between start-up and wind-down.
   TimeUse use;
+  Waits in_start_up;
   std::optional<Steps> steps;
   std::vector<IdleGroup> idle;
   std::vector<std::pair<std::size_t, Overlap>> overlaps;  ///< By the activity's number.

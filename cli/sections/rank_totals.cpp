@@ -44,7 +44,10 @@ Section rank_totals_section(const Profile& profile, Extent) {
   add_time("copies_us", "Copies", &RankTotal::copies_ns);
   add_time("communication_us", "Communication", &RankTotal::communication_ns);
   add_time("mpi_us", "MPI", &RankTotal::mpi_ns);
+  add_time("waiting_us", "Waiting", &RankTotal::waiting_ns);
   add("host", "Host", Unit::text, [&](const RankTotal& t) { return unless_empty(ranks[t.rank].host); });
+  if (ranks_wait(totals))
+    section.notes.push_back({"", "Waiting is the time in communication or in MPI after start-up."});
   return section;
 }
 

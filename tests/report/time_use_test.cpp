@@ -198,6 +198,36 @@ TEST_CASE("the ranks that are late are named, and not the one that waits") {
   CHECK_HOLDS(cuprofile({"report", dir.path()}).out, "rank 1 on node1 waits least");
 }
 
+TEST_CASE("a rank that only starts late is not the late rank") {
+  // Rank 0 waits 1 s for rank 1 before the loop. In each of its 40 steps, rank 1 waits 3 ms and rank 0 0.1.
+  for (const bool in_mpi : {true, false}) {
+    CAPTURE(in_mpi);
+    const TempDir dir;
+    for (unsigned rank = 0; rank < 2; ++rank) {
+      MadeLog log(rank_log(dir.path(), rank));
+      std::string calls = "start,duration,thread,name\n";
+      const auto wait = [&](const char* kernel, std::uint64_t at, std::uint64_t ns) {
+        if (!in_mpi) log.kernel(kernel, at, ns);
+        if (in_mpi) calls += concat(made_epoch_ns + at, ",", ns, ",1,MPI_Allreduce\n");
+      };
+      wait("ncclDevKernel_Broadcast", rank == 0 ? 0 : 999 * ms, rank == 0 ? 1000 * ms : ms);
+      const std::uint64_t work_ns = rank == 0 ? 3900 * us : ms;
+      for (std::uint64_t at = 1000 * ms; at < 1160 * ms; at += 4 * ms) {
+        log.kernel("compute", at, work_ns);
+        wait("ncclDevKernel_AllReduce", at + work_ns, 4 * ms - work_ns);
+      }
+      write_notes(rank_log(dir.path(), rank), rank, 2);
+      if (in_mpi) write_file(rank_log(dir.path(), rank).string() + ".mpi.csv", calls);
+    }
+    const Json json = json_report({dir.path()});
+    CHECK_HOLDS(json["findings"].dump(), "Waiting for rank 0 on node0");
+    CHECK(json["ranks"][0]["rank"] == 0);
+    CHECK(json["ranks"][0][in_mpi ? "mpi_us" : "communication_us"] == 1'004'000);
+    CHECK(json["ranks"][0]["waiting_us"] == 4000);
+    CHECK(json["ranks"][1]["waiting_us"] == 120'000);
+  }
+}
+
 TEST_CASE("pageable copies and a shared GPU are found from timings") {
   const TempDir dir;
   for (unsigned rank = 0; rank < 2; ++rank) {
