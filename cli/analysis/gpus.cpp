@@ -75,7 +75,8 @@ class TrackSums {
     add_use(result.use);
     Waits& waits = profile_.start_up_waits_of_rank[track.process->rank];
     waits.communication_ns += result.in_start_up.communication_ns;
-    waits.mpi_ns = std::max(waits.mpi_ns, result.in_start_up.mpi_ns);  // Its GPUs have one host.
+    // The tracks of one rank share its MPI calls.
+    waits.mpi_ns = std::max(waits.mpi_ns, result.in_start_up.mpi_ns);
     for (IdleGroup& group : result.idle) add_idle(std::move(group));
     if (!result.steps) return;
     for (const std::size_t log : track.process->logs) {

@@ -15,8 +15,8 @@ struct RankTotal {
   bool estimated = false;
 
   double work_ns() const { return kernels_ns + copies_ns; }
-  /// After start-up, where the rank that is late is often another one. The host waits in MPI, and the GPU in
-  /// kernels, perhaps both at once.
+  /// Without start-up: the rank that starts last need not be the slow one in the steps. The host waits in
+  /// MPI, and the GPU in kernels, perhaps both at once.
   double waiting_ns() const {
     return std::max({0.0, communication_ns - in_start_up.communication_ns, mpi_ns - in_start_up.mpi_ns});
   }
