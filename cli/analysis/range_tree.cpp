@@ -1,5 +1,6 @@
 #include "cli/analysis/range_tree.hpp"
 
+#include "cli/analysis/operator_origins.hpp"
 #include "cli/reader/parallel.hpp"
 #include "common/support/text.hpp"
 
@@ -11,7 +12,6 @@ using Ranges = EventReader<RangeValue::count>;
 constexpr std::size_t most_nodes = 20'000;
 constexpr std::size_t deepest = 64;
 constexpr std::size_t most_open = 4096;
-constexpr std::size_t most_sequences = 1 << 16;
 constexpr std::size_t top_kernels = 3;
 
 /// The ranges of one name under one parent. The root is the first, and a parent comes before its children.
@@ -105,13 +105,14 @@ class TreeBuilder {
     std::size_t node = 0;
     std::uint64_t launched_before_ns = 0;
     std::uint64_t adopted_ns = 0;  ///< The work of other threads' ranges in it.
-    bool is_backward = false;      ///< It, or a range round it, has been charged to a forward operator.
+    /// The node that is charged with it, or with a backward operator round it. The root stands for none.
+    std::optional<std::size_t> charged_to{};
 
     std::uint64_t thread() const { return range.values[RangeValue::thread]; }
     bool holds(const Interval& inner) const { return inner.end <= range.end; }
   };
 
-  const Open* innermost_holding(const Interval& range, std::optional<std::uint64_t> thread) const {
+  Open* innermost_holding(const Interval& range, std::optional<std::uint64_t> thread) {
     const auto found = std::find_if(open_.rbegin(), open_.rend(), [&](const Open& open) {
       return open.thread() == thread && open.holds(range);
     });
@@ -120,7 +121,8 @@ class TreeBuilder {
 
   void open(const RangeEvent& range) {
     const auto& values = range.values;
-    const Open* parent = innermost_holding(range, values[RangeValue::thread]);
+    Open* const own_parent = innermost_holding(range, values[RangeValue::thread]);
+    const Open* parent = own_parent;
     if (parent == nullptr) {
       parent = innermost_holding(range, lead_);
       for (Open& open : open_) {
@@ -135,24 +137,33 @@ class TreeBuilder {
                                values[RangeValue::gpu_ns],
                                values[RangeValue::slowed_rows],
                                values[RangeValue::slowed_gpu_ns]};
-    const bool is_backward = (parent != nullptr && parent->is_backward) || link_backward(range, *node);
-    open_.push_back({range, *node, launched_ns_, 0, is_backward});
+    open_.push_back({range, *node, launched_ns_, 0, link_backward(range, *node, own_parent)});
   }
 
-  /// Under `emit_nvtx`, a backward operator has the sequence number of the forward one that it belongs to.
-  bool link_backward(const RangeEvent& range, std::size_t node) {
+  std::string_view name_of(const RangeEvent& range) const {
+    return spilled_.host_names[range.values[RangeValue::name]];
+  }
+
+  /// Charges a backward operator to the forward ranges that it belongs to. Returns its `charged_to`.
+  std::optional<std::size_t> link_backward(const RangeEvent& range, std::size_t node, Open* parent) {
+    const std::optional<std::size_t> charged_to = parent != nullptr ? parent->charged_to : std::nullopt;
     const std::uint64_t sequence = range.values[RangeValue::sequence];
-    if (sequence == 0) return false;
-    if (!contains(spilled_.host_names[range.values[RangeValue::name]], "Backward")) {
-      forward_[sequence] = node;
-      if (forward_.size() > most_sequences) forward_.erase(forward_.begin());
-      return false;
+    if (sequence == 0) return charged_to;
+    if (charged_to) {
+      origins_.add_inside_backward(sequence, *charged_to);
+      return charged_to;
     }
-    const auto forward = forward_.find(sequence);
-    if (forward == forward_.end()) return false;
-    for (std::size_t at = forward->second; at != 0; at = tree.nodes[at].parent)
-      tree.nodes[at].backward_ns += range.values[RangeValue::gpu_ns];
-    return true;
+    const bool is_wrapped =
+        parent != nullptr && wraps_backward_operator(name_of(parent->range), name_of(range));
+    if (!is_wrapped && !contains(name_of(range), "Backward")) {
+      origins_.add_forward(sequence, node);
+      return std::nullopt;
+    }
+    const std::size_t origin = origins_.place_of_backward(sequence).value_or(0);
+    if (is_wrapped) parent->charged_to = origin;
+    const std::uint64_t ns = (is_wrapped ? parent->range : range).values[RangeValue::gpu_ns];
+    for (std::size_t at = origin; at != 0; at = tree.nodes[at].parent) tree.nodes[at].backward_ns += ns;
+    return origin;
   }
 
   void close_before(std::int64_t time) {
@@ -183,7 +194,7 @@ class TreeBuilder {
   std::optional<std::uint64_t> lead_;
   std::vector<Open> open_;  ///< By rising start.
   std::uint64_t launched_ns_ = 0;
-  std::map<std::uint64_t, std::size_t> forward_;  ///< Nodes by sequence number.
+  OperatorOrigins origins_;
 };
 
 void list_below(const Tree& tree, std::size_t parent, const SpilledJob& spilled,

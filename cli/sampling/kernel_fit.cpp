@@ -175,11 +175,12 @@ double GpuFit::peak_of(Figure figure) const {
   if (!mean(figure)) return 0;
   if (is_percent(index_of(figure))) return 100;
   // Where DRAM was so idle that its share was rounded away, any GPU's peak will do as a bound.
-  constexpr double least_share = 0.1;
+  constexpr double least_dram_share = 0.1;
   constexpr double highest_peak = 10'000;
   const double share = mean(dram).value_or(0);
-  return share < least_share ? highest_peak
-                             : 100 * (mean(dram_read).value_or(0) + mean(dram_write).value_or(0)) / share;
+  return share < least_dram_share
+             ? highest_peak
+             : 100 * (mean(dram_read).value_or(0) + mean(dram_write).value_or(0)) / share;
 }
 
 std::map<std::string_view, GpuFit::Kernel> GpuFit::kernels() const {

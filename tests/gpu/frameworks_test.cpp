@@ -1,6 +1,7 @@
 // Programs that nobody here wrote run unchanged, with timings and with counters.
 
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "common/support/text.hpp"
 #include "tests/gpu/nsight_compute.hpp"
@@ -98,6 +99,19 @@ std::string kernels_by_nsight_compute(const Strings& command) {
   return std::to_string(by_nsight_compute({"--metrics", "launch__grid_size"}, command).size());
 }
 
+/// The sum of `gputime` over the five launches of one of `torch_layers`' kernels.
+double five_launches_us(const Log& log, const std::string& kernel) {
+  double us = 0;
+  long launches = 0;
+  for (const auto& row : log.rows) {
+    if (!has(row.at("method"), kernel)) continue;
+    us += number(row.at("gputime"));
+    ++launches;
+  }
+  CHECK_MESSAGE(launches == 5, kernel, " in ", log.methods());
+  return us;
+}
+
 TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
   TEST_CASE("PyTorch, eager") { check_workload("torch_eager"); }
   TEST_CASE("PyTorch, CUDA graphs") { check_workload("torch_graphs"); }
@@ -117,6 +131,29 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
     const GpuJob job("enableonstart 0;gld_coherent");
     job.run(workload("torch_window"), limit);
     CHECK(job.log().column("gld_coherent") == Strings{"128", "128", "128"});
+  }
+
+  TEST_CASE("under emit_nvtx, each layer's range gets the time of its backward kernels") {
+    const GpuJob job("nvtx;timestamp");
+    job.run(workload("torch_layers"), limit);
+    const auto report =
+        nlohmann::json::parse(run({in_build("bin/cuprofile"), "report", "--json", job.path(".")}).out);
+    std::map<std::string, nlohmann::json> ranges;
+    for (const auto& range : report.at("range_tree")) ranges[range.at("name")] = range;
+    const auto us_of = [&](const char* range, const char* key) { return ranges.at(range).value(key, 0.0); };
+
+    const Log log = job.log();
+    const double tanh_us = five_launches_us(log, "tanh_backward");
+    const double sigmoid_us = five_launches_us(log, "sigmoid_backward");
+    const double gelu_us = five_launches_us(log, "GeluBackward");
+    CHECK(us_of("tanh", "backward_us") == doctest::Approx(tanh_us));
+    CHECK(us_of("sigmoid", "backward_us") == doctest::Approx(sigmoid_us));
+    CHECK(us_of("gelu", "backward_us") == doctest::Approx(gelu_us));
+    CHECK(us_of("bias", "backward_us") == doctest::Approx(five_launches_us(log, "reduce_kernel")));
+    CHECK(us_of("head", "backward_us") == doctest::Approx(sigmoid_us + gelu_us));
+    CHECK(ranges.at("frozen")["backward_us"].is_null());
+    CHECK(us_of("frozen", "gpu_us") == doctest::Approx(five_launches_us(log, "cos_kernel")));
+    CHECK(us_of("backward", "other_threads_us") > tanh_us + sigmoid_us + gelu_us);
   }
 
   TEST_CASE("torch.profiler comes second, and the log is whole or says where it was cut off") {

@@ -105,6 +105,58 @@ TEST_CASE("under emit_nvtx an operator has one row, and a layer the time of its 
   CHECK(report["range_tree"][4]["backward_us"] == 25);
 }
 
+std::string backward_of_layers(const TempDir& dir) {
+  MadeLog(dir / "a.csv").kernel("k", 0, 100'000);
+  const Json report = json_report({dir.path()});
+  std::map<std::string, int> layers;
+  for (const Json& node : report["range_tree"]) {
+    const std::string name = node["name"];
+    if (name.starts_with("layer"))
+      layers[name] = node["backward_us"].is_null() ? 0 : node["backward_us"].get<int>();
+  }
+  return Json(layers).dump();
+}
+
+TEST_CASE("a layer's backward time has what the engine launches beside the operator, whatever its name") {
+  const TempDir dir;
+  write_ranges(
+      dir, {{0, 100, 1, 10, "layer1"},
+            {10, 50, 1, 10, "aten::addmm%2C seq = 0%2C op_id = 1"},
+            {100, 100, 1, 10, "layer2"},
+            {110, 50, 1, 10, "aten::add_%2C seq = 1%2C op_id = 2"},
+            {300, 90, 2, 7, "autograd::engine::evaluate_function: torch::autograd::CopySlices%2C op_id = 3"},
+            {310, 50, 2, 7, "torch::autograd::CopySlices%2C seq = 1%2C op_id = 4"},
+            {400, 90, 2, 25, "autograd::engine::evaluate_function: AddmmBackward0%2C op_id = 5"},
+            {410, 40, 2, 20, "AddmmBackward0%2C seq = 0%2C op_id = 6"},
+            {460, 20, 2, 5, "aten::sum%2C op_id = 7"}});
+  CHECK(backward_of_layers(dir) == R"({"layer1":25,"layer2":7})");
+}
+
+TEST_CASE("a checkpoint's recomputation does not take over the number of a layer that is still to come") {
+  const TempDir dir;
+  write_ranges(dir, {{0, 100, 1, 10, "layer1"},
+                     {10, 50, 1, 10, "aten::mm%2C seq = 0"},
+                     {100, 100, 1, 10, "layer2"},
+                     {110, 50, 1, 10, "aten::mm%2C seq = 1"},
+                     {300, 90, 2, 30, "MmBackward0%2C seq = 1"},
+                     {310, 20, 2, 10, "aten::mm%2C seq = 0"},
+                     {400, 90, 2, 20, "MmBackward0%2C seq = 0"}});
+  CHECK(backward_of_layers(dir) == R"({"layer1":20,"layer2":30})");
+}
+
+TEST_CASE("a second derivative is charged to its own layer, not to the one that once had its number") {
+  const TempDir dir;
+  write_ranges(dir, {{0, 100, 1, 10, "layer1"},
+                     {10, 50, 1, 10, "aten::mm%2C seq = 0"},
+                     {100, 50, 2, 1, "MmBackward0%2C seq = 0"},
+                     {200, 100, 1, 10, "layer2"},
+                     {210, 50, 1, 10, "aten::sin%2C seq = 1"},
+                     {300, 90, 2, 20, "SinBackward0%2C seq = 1"},
+                     {310, 20, 2, 10, "aten::cos%2C seq = 0"},
+                     {400, 90, 2, 40, "CosBackward0%2C seq = 0"}});
+  CHECK(backward_of_layers(dir) == R"({"layer1":1,"layer2":60})");
+}
+
 TEST_CASE("in a trace, ranges that overlap without nesting get further lanes") {
   const TempDir dir;
   MadeLog(dir / "a.csv").kernel("k", 0, 1000);

@@ -69,6 +69,31 @@ def torch_window():
     return x.sum().item()
 
 
+def torch_layers():
+    import torch
+    from torch.cuda import nvtx
+
+    weights = torch.ones(1024, 1024, device="cuda", requires_grad=True)
+    bias = torch.zeros(1024, device="cuda", requires_grad=True)
+    # Each layer has one backward kernel, which no other has. "frozen" has none.
+    with torch.autograd.profiler.emit_nvtx():
+        for _ in range(5):
+            with nvtx.range("frozen"):
+                gradient = weights.detach().cos()
+            with nvtx.range("tanh"):
+                x = weights.tanh()
+            with nvtx.range("bias"):
+                x = x + bias
+            with nvtx.range("head"):
+                with nvtx.range("sigmoid"):
+                    x = x.sigmoid()
+                with nvtx.range("gelu"):
+                    x = torch.nn.functional.gelu(x)
+            with nvtx.range("backward"):
+                x.backward(gradient)
+    return bias.grad[0].item()
+
+
 def nccl_exchange():
     import torch
     from torch import distributed
