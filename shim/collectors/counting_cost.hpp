@@ -30,7 +30,7 @@ class CountingCost : public Collector {
   LaunchSampler& sampler_;
   DrainRefunds& refunds_;
   const Time start_;
-  Time origin_ = Clock::now() - Duration(unix_ns());
+  Time origin_ = read_both_clocks().unix_epoch();
   BudgetUse use_;
   bool overrun_said_ = false;
 };

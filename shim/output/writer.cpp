@@ -21,8 +21,8 @@ Writer::Writer(const Run& run, Contexts& contexts, CallQueue& calls, RecordQueue
       last_record_ns_(run.facts.started_ns) {}
 
 void Writer::pass(const CutOff& cut_off) {
-  const Time now = Clock::now();
-  take_in({now, unix_ns(), false, joiner_.calls()});
+  const auto [now, now_ns] = read_both_clocks();
+  take_in({now, now_ns, false, joiner_.calls()});
   if (!unfinished_is_final_) look_for_unfinished(now, unfinished_after);
   look_for_silence(cut_off, now, false);
   bring_to_disk(cut_off, now, false);
@@ -35,8 +35,8 @@ void Writer::name_unfinished_for_good() {
 }
 
 void Writer::finish(const CutOff& cut_off) {
-  const Time now = Clock::now();
-  take_in({now, unix_ns(), true, joiner_.calls()});
+  const auto [now, now_ns] = read_both_clocks();
+  take_in({now, now_ns, true, joiner_.calls()});
   look_for_silence(cut_off, now, true);
   for (const auto& log : logs_.logs()) {
     for (Context* context : log->contexts())

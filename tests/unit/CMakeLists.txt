@@ -4,6 +4,7 @@ target_link_libraries(print_run_id PRIVATE cuprofile_common)
 cuprofile_add_tests(unit LIBRARIES cuprofile_session cuprofile_cuda_headers yaml-cpp::yaml-cpp Threads::Threads SOURCES
   call_table_test.cpp
   catalog_test.cpp
+  clock_test.cpp
   config_file_test.cpp
   config_test.cpp
   counting_policy_test.cpp

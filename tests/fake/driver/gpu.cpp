@@ -3,10 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <list>
 #include <map>
 #include <mutex>
+
+#include "common/support/clock.hpp"
 
 namespace fake {
 namespace {
@@ -59,17 +60,11 @@ void advance_locked() {
   }
 }
 
-template <class Clock>
-std::uint64_t read_clock() {
-  return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
-}
-
 }  // namespace
 
 std::uint64_t now_ns() {
-  static const std::uint64_t offset =
-      read_clock<std::chrono::system_clock>() - read_clock<std::chrono::steady_clock>();
-  return read_clock<std::chrono::steady_clock>() + offset;
+  static const cuprofile::Time epoch = cuprofile::read_both_clocks().unix_epoch();
+  return cuprofile::to_ns(cuprofile::Clock::now() - epoch);
 }
 
 CUstream create_stream(CUcontext context, bool is_default) {
