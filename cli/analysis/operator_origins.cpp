@@ -4,12 +4,14 @@ namespace cuprofile::cli {
 namespace {
 
 constexpr std::size_t most_origins = 1 << 16;
+constexpr std::string_view autograd_prefix = "autograd::engine::evaluate_function: ";
 
 }  // namespace
 
+bool is_autograd_range(std::string_view name) { return name.starts_with(autograd_prefix); }
+
 bool wraps_backward_operator(std::string_view outer, std::string_view inner) {
-  constexpr std::string_view prefix = "autograd::engine::evaluate_function: ";
-  return outer.starts_with(prefix) && outer.substr(prefix.size()) == inner;
+  return is_autograd_range(outer) && outer.substr(autograd_prefix.size()) == inner;
 }
 
 void OperatorOrigins::add_forward(std::uint64_t sequence, std::size_t place) {

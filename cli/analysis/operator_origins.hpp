@@ -9,8 +9,9 @@
 
 namespace cuprofile::cli {
 
-/// Whether `outer` is the range that PyTorch's engine puts round the backward operator `inner`. It has no
-/// sequence number, but holds more of that operator's work: the sum that gives a bias its gradient, for one.
+/// PyTorch's engine puts such a range round each backward operator. It has no sequence number, but holds more
+/// of that operator's work: the sum that gives a bias its gradient, for one.
+bool is_autograd_range(std::string_view name);
 bool wraps_backward_operator(std::string_view outer, std::string_view inner);
 
 /// Under PyTorch's `emit_nvtx`, a backward operator has the sequence number of the operator that made it.

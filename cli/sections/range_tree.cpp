@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "cli/analysis/operator_origins.hpp"
 #include "cli/output/units.hpp"
 #include "cli/sections/shared_columns.hpp"
 #include "common/support/text.hpp"
@@ -11,24 +12,45 @@ constexpr std::size_t brief_nodes = 24;
 // Below this share of a range's own work, the difference is one of clocks at its edges.
 constexpr double least_share_of_others = 0.02;
 
-/// The heaviest nodes whose parents are kept, in the tree's order.
-std::vector<const RangeNode*> heaviest(const std::vector<RangeNode>& tree, std::size_t most) {
+using Nodes = std::vector<const RangeNode*>;
+
+/// The nodes that pass `test` and whose parents are kept, in the tree's order.
+Nodes pruned(const Nodes& tree, const std::function<bool(const RangeNode&)>& test) {
+  Nodes kept;
+  std::size_t deepest = 0;
+  for (const RangeNode* node : tree) {
+    if (node->depth > deepest) continue;
+    const bool is_kept = test(*node);
+    deepest = node->depth + (is_kept ? 1 : 0);
+    if (is_kept) kept.push_back(node);
+  }
+  return kept;
+}
+
+Nodes heaviest(const Nodes& tree, std::size_t most) {
+  if (tree.size() <= most) return tree;
   const auto weight = [](const RangeNode& node) {
-    return std::pair(node.sums.all_gpu_ns() + node.sums.slowed_gpu_ns, node.sums.times.total_ns);
+    return std::pair(node.sums.all_gpu_ns() + node.sums.slowed_gpu_ns + node.backward_ns,
+                     node.sums.times.total_ns);
   };
   std::vector<std::pair<std::uint64_t, std::uint64_t>> weights;
   weights.reserve(tree.size());
-  for (const RangeNode& node : tree) weights.push_back(weight(node));
+  for (const RangeNode* node : tree) weights.push_back(weight(*node));
   std::sort(weights.begin(), weights.end(), std::greater());
-  std::vector<const RangeNode*> kept;
-  std::size_t deepest = 0;
-  for (const RangeNode& node : tree) {
-    if (node.depth > deepest) continue;
-    const bool is_kept = kept.size() < most && (tree.size() <= most || weight(node) >= weights[most - 1]);
-    deepest = node.depth + (is_kept ? 1 : 0);
-    if (is_kept) kept.push_back(&node);
-  }
+  Nodes kept = pruned(tree, [&](const RangeNode& node) { return weight(node) >= weights[most - 1]; });
+  kept.resize(std::min(kept.size(), most));
   return kept;
+}
+
+Nodes shown_nodes(const std::vector<RangeNode>& tree, Extent extent) {
+  Nodes nodes;
+  nodes.reserve(tree.size());
+  for (const RangeNode& node : tree) nodes.push_back(&node);
+  if (extent != Extent::brief) return nodes;
+  // Autograd's ranges would crowd out the layers, whose column Backward has the same time.
+  if (std::any_of(tree.begin(), tree.end(), [](const RangeNode& node) { return node.backward_ns > 0; }))
+    nodes = pruned(nodes, [](const RangeNode& node) { return !is_autograd_range(node.sums.name); });
+  return heaviest(nodes, brief_nodes);
 }
 
 Cell unless_zero(std::uint64_t value) { return value > 0 ? Cell(value) : Cell(); }
@@ -61,8 +83,7 @@ void add_notes(const Profile& profile, Section& section) {
 
 Section range_tree_section(const Profile& profile, Extent extent) {
   Section section{.key = "range_tree", .title = "NVTX ranges", .anchor = "ranges", .brief_rows = all_rows};
-  const std::vector<const RangeNode*> nodes =
-      heaviest(profile.range_tree, extent == Extent::brief ? brief_nodes : all_rows);
+  const Nodes nodes = shown_nodes(profile.range_tree, extent);
   section.rows_left_out = profile.range_tree.size() - nodes.size();
   const auto add = column_adder(section, nodes);
   add("name", "", Unit::text, [](const RangeNode* n) { return n->sums.name; });

@@ -157,6 +157,28 @@ TEST_CASE("a second derivative is charged to its own layer, not to the one that 
   CHECK(backward_of_layers(dir) == R"({"layer1":1,"layer2":60})");
 }
 
+TEST_CASE("a short table has the layers that cost most both ways, and not autograd's own ranges") {
+  const TempDir dir;
+  MadeLog(dir / "a.csv").kernel("k", 0, 100'000);
+  std::vector<Range> ranges;
+  for (std::uint64_t layer = 0; layer < 30; ++layer) {
+    // The last layer is the cheapest forward, and the dearest backward.
+    const std::uint64_t forward_us = 40 - layer;
+    const std::uint64_t backward_us = layer == 29 ? 900 : 100;
+    const std::string backward = concat("Op", layer, "Backward0");
+    ranges.push_back({100 * layer, 90, 1, forward_us, concat("layer", layer, "%2C seq = ", layer)});
+    ranges.push_back(
+        {5000 + 100 * layer, 90, 2, backward_us, "autograd::engine::evaluate_function: " + backward});
+    ranges.push_back({5010 + 100 * layer, 50, 2, backward_us, concat(backward, "%2C seq = ", layer)});
+  }
+  write_ranges(dir, ranges);
+  const std::string brief = cuprofile({"report", dir.path()}).out;
+  CHECK_HOLDS(brief, "layer29\n");
+  CHECK_HOLDS(brief, "layer22\n");
+  CHECK(!contains(brief, "Op29Backward0"));
+  CHECK_HOLDS(cuprofile({"report", "--all", dir.path()}).out, "Op29Backward0");
+}
+
 TEST_CASE("in a trace, ranges that overlap without nesting get further lanes") {
   const TempDir dir;
   MadeLog(dir / "a.csv").kernel("k", 0, 1000);
