@@ -30,8 +30,8 @@ void add_headlines(const Profile& profile, const Steps& steps, Section& section)
   const Step& slowest = steps.slowest.front();
   section.headlines.push_back(
       {"Slow steps",
-       fmt::format("{0}{1}{6}, which cost {0}{2}; step {3} takes {4}, at {5}", mark, steps.slow,
-                   format_time(steps.slow_excess_ns), slowest.number,
+       fmt::format("{0}{1}{6}, which cost {0}{2}; step {3} takes {4}, {5} after the first row", mark,
+                   steps.slow, format_time(steps.slow_excess_ns), slowest.number,
                    format_time(static_cast<double>(slowest.during.length())),
                    format_time(since_first_row(profile, slowest.during.start)),
                    steps.slow_period > 0 ? concat(", every ", steps.slow_period, " steps") : "")});

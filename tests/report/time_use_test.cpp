@@ -39,7 +39,8 @@ TEST_CASE("the first screen has the verdict, the bars, the step and the finding"
   CHECK_HOLDS(screen, "The GPU waits for the host: it is idle 63% of the time after start-up");
   CHECK_HOLDS(screen, "Start-up 100.00ms 31.8% ###############\nKernels 80.000ms 25.5% ############\n");
   CHECK_HOLDS(screen, "Steps 20 of 10.000ms (median)");
-  CHECK_HOLDS(screen, "Slow steps 1, which cost 20.000ms; step 11 takes 30.000ms, at 150.00ms\n");
+  CHECK_HOLDS(screen,
+              "Slow steps 1, which cost 20.000ms; step 11 takes 30.000ms, 150.00ms after the first row\n");
   CHECK_HOLDS(screen, "1. Idle while the host is in its own code, up to 134.00ms at stake");
 
   const Json json = json_report({dir.path()});
