@@ -146,10 +146,12 @@ TEST_SUITE("frameworks" * doctest::skip(lacks("torch"))) {
     const double tanh_us = five_launches_us(log, "tanh_backward");
     const double sigmoid_us = five_launches_us(log, "sigmoid_backward");
     const double gelu_us = five_launches_us(log, "GeluBackward");
+    // A sum over several blocks first clears its semaphores.
+    const double bias_us = five_launches_us(log, "memset") + five_launches_us(log, "reduce_kernel");
     CHECK(us_of("tanh", "backward_us") == doctest::Approx(tanh_us));
     CHECK(us_of("sigmoid", "backward_us") == doctest::Approx(sigmoid_us));
     CHECK(us_of("gelu", "backward_us") == doctest::Approx(gelu_us));
-    CHECK(us_of("bias", "backward_us") == doctest::Approx(five_launches_us(log, "reduce_kernel")));
+    CHECK(us_of("bias", "backward_us") == doctest::Approx(bias_us));
     CHECK(us_of("head", "backward_us") == doctest::Approx(sigmoid_us + gelu_us));
     CHECK(ranges.at("frozen")["backward_us"].is_null());
     CHECK(us_of("frozen", "gpu_us") == doctest::Approx(five_launches_us(log, "cos_kernel")));
