@@ -40,7 +40,8 @@ Result run_once(const Contender& contender, const Workload& workload) {
   const TempDir directory;
   Strings command = contender.prefix;
   command.insert(command.end(), workload.command.begin(), workload.command.end());
-  command.push_back(std::to_string(workload.count / contender.count_divisor));
+  const long count = workload.count / contender.count_divisor;
+  command.push_back(std::to_string(count));
   const auto start = std::chrono::steady_clock::now();
   const Outcome outcome =
       Process(command, contender.variables, directory.path()).wait(std::chrono::seconds(500));
@@ -55,7 +56,7 @@ Result run_once(const Contender& contender, const Workload& workload) {
 
   add_notes(directory.path(), result);
   const bool has_windows = has(contender.variables.at("CUPROFILE_OPTIONS"), "tracesample");
-  if ((result.rows < workload.count && !has_windows) || result.lost > 0)
+  if ((result.rows < count && !has_windows) || result.lost > 0)
     fmt::print("  warning: {} has {} rows, and lost {} records\n", contender.name, result.rows, result.lost);
   if (workload.keeps_report)
     result.report = run({in_build("bin/cuprofile"), "report", "--json", directory.path()}).out;
