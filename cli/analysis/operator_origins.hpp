@@ -15,8 +15,8 @@ bool is_autograd_range(std::string_view name);
 bool wraps_backward_operator(std::string_view outer, std::string_view inner);
 
 /// Under PyTorch's `emit_nvtx`, a backward operator has the sequence number of the operator that made it.
-/// This keeps, for each recent number, the place to which its backward pass is charged. Calls come in time's
-/// order.
+/// This keeps, for each recent number, its place: the node of the range tree to which its backward pass is
+/// charged. Calls come in time's order.
 class OperatorOrigins {
  public:
   void add_forward(std::uint64_t sequence, std::size_t place);
