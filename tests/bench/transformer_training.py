@@ -1,8 +1,10 @@
-"""Trains a small transformer, which keeps the GPU busy: `transformer_training.py eager|graph STEPS`.
+"""Trains a small transformer, which keeps the GPU busy: `transformer_training.py eager|graph STEPS|endless`.
 
 Prints "result MICROSECONDS" for a step. Only the timed steps lie between cudaProfilerStart and Stop.
+An endless run prints "step N" as it goes.
 """
 
+import itertools
 import sys
 import time
 
@@ -16,7 +18,7 @@ BATCH = (32, 512)
 
 
 def main():
-    mode, steps = sys.argv[1], int(sys.argv[2])
+    mode, length = sys.argv[1:]
     torch.manual_seed(0)
     with torch.device("cuda"):
         layers = [
@@ -46,6 +48,13 @@ def main():
             run = graph.replay
             run()
         torch.cuda.synchronize()
+        if length == "endless":
+            for done in itertools.count(4, 4):
+                for _ in range(4):
+                    run()
+                torch.cuda.synchronize()
+                print("step", done, flush=True)
+        steps = int(length)
         torch.cuda.profiler.start()
         start = time.perf_counter()
         for _ in range(steps):
