@@ -72,6 +72,7 @@ struct Steps {
   /// The first ones, if they are slow. They are start-up, and in none of the following.
   std::uint64_t warm_up = 0;
   Interval steady;
+  double work_before_ns = 0;
   double work_before = 0;  ///< The shares of the kernels' time before the first step, and after the last.
   double work_after = 0;
   Figure mean_ns;

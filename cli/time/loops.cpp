@@ -20,6 +20,7 @@ constexpr double most_layers = 64.5;               // Or micro-batches.
 /// In the names of kernels that update a network's weights.
 constexpr std::string_view optimizer_marks[] = {"multi_tensor_apply", "adam", "Adam", "sgd", "Sgd",
                                                 "optimizer"};
+constexpr std::string_view product_marks[] = {"gemm", "nvjet", "xmma", "cutlass"};
 constexpr std::string_view attention_marks[] = {"attention", "Attention", "attn", "Attn",
                                                 "fmha",      "flash",     "sdpa"};
 
@@ -32,6 +33,7 @@ Loop loop_of(std::vector<const Rhythm*> rhythms, const ActivityTable& activities
             .fills = fills};
   loop.is_steady =
       2 * static_cast<std::size_t>(std::ranges::count_if(rhythms, &Rhythm::is_steady)) >= rhythms.size();
+  loop.is_scattered = std::ranges::all_of(rhythms, &Rhythm::is_scattered);
   std::ranges::sort(rhythms, {}, &Rhythm::first_place);
   loop.kernels.reserve(rhythms.size());
   double uneven_ns = 0;
@@ -52,17 +54,39 @@ Loop loop_of(std::vector<const Rhythm*> rhythms, const ActivityTable& activities
   return loop;
 }
 
+/// A library picks among its kernels by the data, so that each has some period by chance. Were that a loop's,
+/// nothing could come steadily every few of its uneven passes.
+bool is_picked_by_data(const Rhythm& rhythm, std::span<const Rhythm* const> steady) {
+  if (rhythm.is_steady || !rhythm.is_scattered) return false;
+  const auto near =
+      std::ranges::lower_bound(steady, rhythm.period / (same_period * same_period), {}, &Rhythm::period);
+  return near != steady.end() && (*near)->period < most_parts * rhythm.period &&
+         (*near)->span.covers(rhythm.span);
+}
+
 /// The innermost first.
 std::vector<Loop> loops_in(const Rhythms& rhythms, const ActivityTable& activities, Fills fills) {
   std::vector<Loop> loops;
   std::vector<const Rhythm*> alike;
+  std::vector<const Rhythm*> steady;
   for (const Rhythm& rhythm : rhythms.of_kernels) {
-    if (!rhythm.has_beat) continue;
+    if (rhythm.has_beat && rhythm.is_steady) steady.push_back(&rhythm);
+  }
+  for (const Rhythm& rhythm : rhythms.of_kernels) {
+    if (!rhythm.has_beat || is_picked_by_data(rhythm, steady)) continue;
     if (!alike.empty() && rhythm.period > same_period * alike.back()->period)
       loops.push_back(loop_of(std::exchange(alike, {}), activities, fills));
     alike.push_back(&rhythm);
   }
   if (!alike.empty()) loops.push_back(loop_of(std::move(alike), activities, fills));
+  double products_ns = 0;
+  for (const Rhythm& rhythm : rhythms.of_kernels) {
+    const auto is_in_name = [&](std::string_view mark) {
+      return contains(activities.name(rhythm.name).text, mark);
+    };
+    products_ns += std::ranges::any_of(product_marks, is_in_name) ? rhythm.ns : 0;
+  }
+  for (Loop& loop : loops) loop.is_of_network = 4 * products_ns > static_cast<double>(rhythms.work_ns);
   return loops;
 }
 
@@ -98,7 +122,8 @@ bool is_part_of(const Loop& inner, const Loop& outer, const Rhythms& rhythms) {
   const KernelSum all = kernels_beside(inner, rhythms, 0, HUGE_VAL);
   const KernelSum in_each = kernels_beside(inner, rhythms, 0, inner_until);
   const KernelSum added = kernels_beside(inner, rhythms, inner_until, same_period * outer.period);
-  if (added.names == 0) return false;
+  // A tuner's few rounds of trials can lie far apart, and so seem to span the steps between them.
+  if (added.names == 0 || 4 * outer.passes * outer.period < inner.passes * inner.period) return false;
   const double added_share = added.ns / all.ns;
   const double passes = outer.period / inner.period;
 
@@ -108,7 +133,15 @@ bool is_part_of(const Loop& inner, const Loop& outer, const Rhythms& rhythms) {
   if (added_share + added.launches / all.launches >= 0.5) return true;
   // Most of a step's kernels run once in it, however short they are.
   if (added.names >= std::max(least_names_of_a_head, 2 * in_each.names)) return true;
-  if (passes < most_parts) return added_share > 0.1 || outer.kernels.size() > inner.kernels.size();
+  if (passes < most_parts) {
+    // A simulation may prune its lists in every second step. In a network, two or three alike passes are
+    // layers, though tiny kernels take such turns by the alignment of a growing array.
+    const double whole = std::round(inner.passes / outer.passes);
+    const bool keeps_in_step = inner.is_of_network && outer.is_steady && whole < most_parts &&
+                               std::abs(whole * outer.passes - inner.passes) <= whole + 0.02 * inner.passes;
+    return added_share > (keeps_in_step ? 0.01 : 0.1) ||
+           (!outer.is_scattered && outer.kernels.size() > inner.kernels.size());
+  }
 
   // A network has the same number of layers each time, and people choose round numbers for "every N steps".
   if (!outer.is_steady || is_round(outer.period / inner.shortest_period) || passes >= most_layers)

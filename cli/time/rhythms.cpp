@@ -144,8 +144,9 @@ Rhythm rhythm_of(std::size_t name, const KernelGaps& kernel) {
   }
   const double mean = usual.sum / static_cast<double>(usual.count);
   const double variance = usual.squares / static_cast<double>(usual.count) - mean * mean;
+  rhythm.is_scattered = usual.number - lowest > 2;
   rhythm.has_beat = between >= least_steps - 1 &&
-                    (usual.number - lowest <= 2 || least_gap_of_class(lowest) >= least_gap_beyond_chance);
+                    (!rhythm.is_scattered || least_gap_of_class(lowest) >= least_gap_beyond_chance);
   rhythm.least_gap = least_gap_of_class(lowest - 1);
   rhythm.bursts = kernel.starts + gaps_in(kernel.classes, lowest - 1, INT32_MAX);
   rhythm.period = rhythm.has_beat ? places / static_cast<double>(between) : mean;

@@ -38,6 +38,7 @@ struct Rhythm {
   double period = 0;            ///< From burst to burst; if it has no beat, its usual absence.
   bool has_beat = false;        ///< False if it comes at any distance, so that bursts cannot be told apart.
   bool is_steady = false;       ///< Its bursts come after the same number of launches each time.
+  bool is_scattered = false;    ///< Some come after less than half the usual absence.
   bool is_uneven = false;       ///< A launch often takes twice or half as long as the one before.
   SequenceSpan span{};          ///< In which it keeps this rhythm.
 };

@@ -47,6 +47,9 @@ std::map<std::size_t, UntracedLaunches> untraced_by_name(const StepSource& sourc
 
 bool runs_once_a_pass(const Loop::Kernel& kernel) { return kernel.bursts == kernel.launches; }
 
+/// One that start-up or a tuner has launched too is seldom so.
+bool has_equal_bursts(const Loop::Kernel& kernel) { return kernel.launches % kernel.bursts == 0; }
+
 /// The earliest of the kernels that are in every pass. Variants lower some kernels' numbers, and start-up
 /// adds to those of a few, so the highest number that is common is that of the passes.
 std::size_t opening_kernel(const Loop& loop, std::map<std::size_t, UntracedLaunches>& untraced) {
@@ -57,13 +60,14 @@ std::size_t opening_kernel(const Loop& loop, std::map<std::size_t, UntracedLaunc
   };
   // A window may open in the middle of a burst.
   const bool only_single = !untraced.empty() && std::ranges::any_of(loop.kernels, runs_once_a_pass);
+  const bool only_equal = std::ranges::any_of(loop.kernels, has_equal_bursts);
   double all_ns = 0;
   for (const Loop::Kernel& kernel : loop.kernels) all_ns += kernel.ns;
   std::map<double, Votes, std::greater<>> by_passes;
   double most = 0;
   for (std::size_t i = 0; i < loop.kernels.size(); ++i) {
     const Loop::Kernel& kernel = loop.kernels[i];
-    if (only_single && !runs_once_a_pass(kernel)) continue;
+    if ((only_single && !runs_once_a_pass(kernel)) || (only_equal && !has_equal_bursts(kernel))) continue;
     const double passes = static_cast<double>(kernel.bursts) * (1 + untraced[kernel.name].for_each_row());
     Votes& votes = by_passes.try_emplace(std::round(passes), Votes{i}).first->second;
     votes.weight += 1 / static_cast<double>(loop.kernels.size()) + kernel.ns / all_ns;
@@ -129,6 +133,7 @@ class StepCutter {
     }
     std::optional<Steps> steps = statistics_.finish(step_->end_ns, coverage_, untraced);
     if (steps && work_ns_ > 0 && !untraced.during) {
+      steps->work_before_ns = work_before_ns_;
       steps->work_before = work_before_ns_ / work_ns_;
       steps->work_after = 1 - step_->work_until_ns / work_ns_;
     }

@@ -200,7 +200,11 @@ TrackExtent extent_of_track(const Filter& filter, const SpilledJob& spilled, con
   extent.work = extent_of(rows).joined(remainder.during.value_or(extent_of(rows)));
   extent.run = extent.running = extent.work;
   if (!filter.from_ns && !filter.steady) {
-    const bool begins_with_steps = steps && steps->work_before < least_work_of_a_phase;
+    // Beside steps that leave the GPU idle, even a tuner's trials are much of the kernels' time.
+    const bool begins_with_steps =
+        steps &&
+        (steps->work_before < least_work_of_a_phase ||
+         steps->work_before_ns < least_work_of_a_phase * static_cast<double>(steps->steady.length()));
     extent.running.start = begins_with_steps ? steps->steady.start : first_kernel_in(spilled, rows);
     extent.run.start = std::min(extent.run.start, track.process->started_ns.value_or(extent.run.start));
   }

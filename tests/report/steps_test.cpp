@@ -56,6 +56,29 @@ Json steps_of(int passes, const std::function<void(MadeSequence&, int)>& pass) {
 }
 
 // NOLINTBEGIN(bugprone-inc-dec-in-conditions): it takes a loop in a lambda for a part of the CHECK around it.
+TEST_CASE("a tuner's trials add no steps") {
+  CHECK(steps_of(120, [](MadeSequence& s, int step) {
+          s.run("input", 10);
+          for (int trial = 0; step % 40 == 0 && trial < 3; ++trial)
+            s.several("trial", 20).several("conv", 6, 500).several("conv", 6, 500);
+          s.several("conv", 6, 500).run("pool", 50).run("head", 10);
+        })["count"] == 120);
+}
+
+TEST_CASE("two alike layers are one step, though a library picks their kernels by the data") {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same run every time.
+  std::geometric_distribution<int> variant(0.25);
+  CHECK(steps_of(80, [&](MadeSequence& s, int) {
+          s.run("input", 100);
+          for (int layer = 0; layer < 2; ++layer) {
+            s.run("route", 50).run("choose", 20);
+            for (int expert = 0; expert < 32; ++expert)
+              s.run("gather", 10).run(concat("gemm", variant(random)), 50);
+            s.run("add", 100);
+          }
+        })["count"] == 80);
+}
+
 TEST_CASE("loops inside a step are not the step") {
   SUBCASE("layers") {
     for (const int layers : {2, 3, 10, 12, 100}) {
