@@ -74,6 +74,11 @@ std::string describe_awaited(const RankGroup& group, const Hang& hang, const Job
   const Grammar words(group.ranks, hang);
   const std::string names = name_of_ranks(job, group.ranks);
   const std::string place = state.place.frame != nullptr ? concat(" in ", state.place.text()) : "";
+  if (state.doing == Doing::in_kernel && state.in == untraced_work) {
+    return concat("The GPU's work for ", names, hang.states.is_over ? " had" : " has", " not ended after ",
+                  rough_time(state.waited_ns),
+                  ". It was launched between two trace windows, so it has no name.");
+  }
   if (state.doing == Doing::in_kernel) {
     return concat(state.in == "a graph" ? "A graph" : concat("The kernel ", state.in), " of ", names, " ",
                   hang.states.is_over ? "had" : "has", " not ended",

@@ -74,6 +74,9 @@ void ProcessEnd::read_coverage(const LogFile& log) {
       is_paused = event == coverage_event::pause;
       if (!is_paused) resumed_ns = row.number("start");
       worked_ns_ = std::max(worked_ns_, resumed_ns);
+    } else if (event == coverage_event::wait) {
+      longest_wait_ns = std::max(longest_wait_ns, row.number("duration"));
+      worked_ns_ = std::max(worked_ns_, end_of_line(row));
     } else if (event == coverage_event::launches) {
       counted_until_ns_ = end_of_line(row);
       if (!row.cell("detail").empty()) worked_ns_ = std::max(worked_ns_, counted_until_ns_);
@@ -112,6 +115,7 @@ void ProcessEnd::add_sample(std::uint64_t thread, const Stay& seen) {
   const bool is_same = stay.until_ns > 0 && stay.stack == seen.stack && stay.state == seen.state;
   // The shim joins like samples, unless the GPU was given work between them.
   if (is_same && stay.was_one_sample && seen.is_awaited) fed_ns_ = seen.since_ns;
+  if (stay.until_ns == 0 || stay.state != seen.state) stay.in_state_since_ns = seen.since_ns;
   stay.was_one_sample = seen.was_one_sample;
   stay.is_awaited = seen.is_awaited;
   stay.until_ns = std::max(stay.until_ns, seen.until_ns);
@@ -180,6 +184,14 @@ std::uint64_t ProcessEnd::still_ns(std::uint64_t now_ns, std::uint64_t least_sti
   const Stay* stay = awaited();
   return std::max(time_since(since_ns, counted_until_ns_),
                   stay != nullptr ? time_since(std::max(since_ns, stay->since_ns), stay->until_ns) : 0);
+}
+
+std::uint64_t ProcessEnd::untraced_wait_ns() const {
+  const Stay* stay = awaited();
+  if (stay == nullptr || stay->state != HostState::cuda) return 0;
+  const std::uint64_t since_ns = stay->in_state_since_ns > 0 ? stay->in_state_since_ns : stay->since_ns;
+  return time_since(std::max({since_ns, worked_ns_, last_row_ns}),
+                    std::min(counted_until_ns_, stay->until_ns));
 }
 
 const Stay* ProcessEnd::awaited() const {

@@ -25,6 +25,7 @@ struct Stay {
   /// A thread that polls in one call of MPI has several stacks. With when each was last seen.
   std::map<host_stacks::StackId, std::uint64_t> in_mpi;
   bool was_one_sample = false;
+  std::uint64_t in_state_since_ns = 0;  ///< A thread that spins in the driver has several stacks too.
 };
 
 /// What the ends of one process's files say. Each look reads only what is new. Times are Unix nanoseconds, by
@@ -40,6 +41,9 @@ class ProcessEnd {
   /// For how long before `now_ns` it is known not to have. Between trace windows, that can be far less.
   std::uint64_t still_ns(std::uint64_t now_ns, std::uint64_t least_still_ns) const;
 
+  /// Under `tracesample`, for how long it has lately stayed in CUDA and launched nothing; else 0.
+  std::uint64_t untraced_wait_ns() const;
+
   /// The thread that an idle GPU would wait for; null without host stacks.
   const Stay* awaited() const;
 
@@ -53,6 +57,7 @@ class ProcessEnd {
   std::map<std::uint64_t, Stay> threads;
   std::uint64_t last_row_ns = 0;
   std::uint64_t longest_recent_row_ns = 0;
+  std::uint64_t longest_wait_ns = 0;  ///< Under `tracesample`, of its waits for the GPU that have ended.
   std::unordered_map<host_stacks::StackId, const host_stacks::Stack*> stacks;  ///< Those looked up so far.
 
  private:

@@ -34,7 +34,8 @@ bool may_be_waiting(const Job& job, const RankState& state) {
   const auto has_unfinished = [](const LogFile* log) {
     return log->notes && !log->notes->unfinished_method.empty();
   };
-  return !state.end->calls.communicators.empty() || std::ranges::any_of(state.end->threads, stays) ||
+  return !state.end->calls.communicators.empty() || state.end->untraced_wait_ns() >= shortest_standstill_ns ||
+         std::ranges::any_of(state.end->threads, stays) ||
          std::ranges::any_of(job.logs_of_process(state.log), has_unfinished);
 }
 
@@ -146,6 +147,18 @@ void find_unfinished_kernel(Job& job, RankState& state, std::uint64_t least_ns) 
   }
 }
 
+/// Work from between the windows has no record to wait for, so only the thread that waits for it tells. With
+/// NCCL, that work may itself be waiting for another rank.
+void find_untraced_work(RankState& state, std::uint64_t least_ns) {
+  const ProcessEnd& end = *state.end;
+  const std::uint64_t waited_ns = end.untraced_wait_ns();
+  if (state.doing != Doing::on_host || !end.calls.communicators.empty() || waited_ns < least_ns) return;
+  state.doing = waited_ns < 2 * std::max(end.longest_wait_ns, end.longest_recent_row_ns) ? Doing::working
+                                                                                         : Doing::in_kernel;
+  state.in = untraced_work;
+  state.waited_ns = waited_ns;
+}
+
 void find_exchange(RankState& state, std::uint64_t least_ns) {
   if (state.doing != Doing::on_host) return;
   const ProcessEnd& end = *state.end;
@@ -250,6 +263,7 @@ RankStates RankFollower::look(Job& job, const KeptCollectives& kept) {
   find_places(job, states);
   for (RankState& state : states.ranks) {
     find_unfinished_kernel(job, state, states.least_still_ns);
+    find_untraced_work(state, states.least_still_ns);
     find_exchange(state, states.least_still_ns);
   }
   return states;

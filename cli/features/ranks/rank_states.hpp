@@ -9,6 +9,9 @@
 
 namespace cuprofile::cli::many_ranks {
 
+/// `RankState::in`, for a kernel or graph that has no name.
+inline constexpr std::string_view untraced_work = "work from between two trace windows";
+
 /// What a rank does now, or did when its files end. Those most likely to be the cause of a hang come first.
 enum class Doing : std::uint8_t {
   died,
