@@ -212,6 +212,23 @@ TEST_CASE("pageable copies and a shared GPU are found from timings") {
   CHECK(finding_kinds({dir.path()}) == "shared_gpu pageable_copies");
 }
 
+TEST_CASE("on a shared GPU, turns that fall into different kernels are no imbalance") {
+  const auto kinds = [](std::uint64_t second_of_rank_0_ms) {
+    const TempDir dir;
+    for (unsigned rank = 0; rank < 2; ++rank) {
+      MadeLog log(rank_log(dir.path(), rank));
+      const std::uint64_t first = (rank == 0 ? 6 : 2) * ms;
+      for (std::uint64_t at = 0; at < 240 * ms; at += 12 * ms)
+        log.kernel("first", at, first)
+            .kernel("second", at + first, (rank == 0 ? second_of_rank_0_ms : 6) * ms);
+      write_notes(rank_log(dir.path(), rank), rank, 2, {{"host", "node0"}, {"device", "{uuid: GPU-0}"}});
+    }
+    return finding_kinds({dir.path()});
+  };
+  CHECK_LACKS(kinds(2), "imbalance");
+  CHECK_HOLDS(kinds(6), "imbalance");
+}
+
 TEST_CASE("diff compares the step and the idle time") {
   const TempDir dir;
   make_loop(dir / "before.csv");
