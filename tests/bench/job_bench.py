@@ -9,19 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from turns import Contender, ratio, started, take_turns
+from turns import Contender, Running, ratio, started, take_turns
 
 TESTS = Path(__file__).resolve().parents[1]
 FIRST_WINDOW_SECONDS = 6  # `production` traces a job's start whole.
 
-# Only one process can sample a GPU, so no case has two that do.
-CASES = {
-    "overview": ["bare", "bare again", "floor", "traced", "hoststacks", "overview", "nsys"],
-    "production": ["bare", "bare again", "production"],
-    "stalls": ["traced", "stalls"],
-}
+CONTENDERS = ["bare", "floor", "traced", "hoststacks", "stalls", "overview", "production", "nsys"]
 COMPARED = [
-    ("bare again", "bare"),
     ("floor", "bare"),
     ("traced", "bare"),
     ("overview", "bare"),
@@ -57,7 +51,9 @@ def contender(name: str, build: Path) -> Contender:
         case "overview" | "production":
             return Contender(name, profiled | {"CUDA_PROFILE_CONFIG": name})
         case "nsys":
-            return Contender(name, prefix=[nsight_systems(), "profile", "--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none"])
+            return Contender(
+                name, prefix=[nsight_systems(), "profile", "--trace=cuda,nvtx", "--sample=none", "--cpuctxsw=none"]
+            )
     return Contender(name)
 
 
@@ -70,37 +66,48 @@ def command_of(job: str, scratch: Path) -> list[str]:
     return [str(TESTS / "gpu/gromacs/mdrun.sh"), "one", str(scratch / "water.tpr"), "endless"]
 
 
-def measure(job: str, case: str, build: Path, rounds: int) -> None:
-    contenders = [contender(name, build) for name in CASES[case]]
+def describe(copies: list[Running]) -> str:
+    """Threads and memory are those of the copy that has most threads, as only one can sample the GPU."""
+    fullest = max(copies, key=lambda job: len(job.thread_seconds))
+    shares = [
+        f"{thread} {seconds / fullest.timed_seconds:.1%}"
+        for thread, seconds in sorted(fullest.thread_seconds.items())
+        if thread.startswith("cuprofile")
+    ]
+    steps = ", ".join(f"{statistics.mean(job.step_us):.1f}" for job in copies)
+    return f"{steps} us a step; {fullest.peak_mib():.0f} MiB" + (f"; of a core: {', '.join(shares)}" if shares else "")
+
+
+def measure(job: str, names: list[str], build: Path, rounds: int) -> None:
+    contenders = [contender(name, build) for name in names]
     with tempfile.TemporaryDirectory() as scratch, started(contenders, command_of(job, Path(scratch))) as jobs:
-        if case == "production":
-            jobs["production"].run_untimed(FIRST_WINDOW_SECONDS)
-        take_turns(list(jobs.values()), rounds)
-    print(f"{job}, {rounds} rounds")
-    for name, own in jobs.items():
-        shares = [
-            f"{thread} {seconds / own.timed_seconds:.1%}"
-            for thread, seconds in sorted(own.thread_seconds.items())
-            if thread.startswith("cuprofile")
-        ]
-        steps = f"{statistics.median(own.step_us):.1f} us a step, from {min(own.step_us):.1f} to {max(own.step_us):.1f}"
-        print(f"  {name}: {steps}" + (f"; of a core: {', '.join(shares)}" if shares else ""))
+        for running in jobs:
+            if running.name == "production":
+                running.run_untimed(FIRST_WINDOW_SECONDS)
+        take_turns(jobs, rounds)
+        by_name = {name: [running for running in jobs if running.name == name] for name in names}
+        print(f"{job}, {rounds} rounds")
+        for name, copies in by_name.items():
+            print(f"  {name}: {describe(copies)}")
     for ours, theirs in COMPARED:
-        if ours in jobs and theirs in jobs:
-            print(f"  {ours} against {theirs}: {ratio(jobs[ours], jobs[theirs])}", flush=True)
+        if ours in by_name and theirs in by_name:
+            print(f"  {ours} against {theirs}: {ratio(by_name[ours], by_name[theirs])}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("job", choices=["generation", "training", "gromacs"])
-    parser.add_argument("case", choices=CASES)
-    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("contenders", nargs="+", choices=CONTENDERS)
+    parser.add_argument("--copies", type=int, default=3, help="processes of each contender (%(default)s)")
+    parser.add_argument("--rounds", type=int, default=4, help="turns of each process (%(default)s)")
     arguments = parser.parse_args()
-    if arguments.rounds < 2:
-        parser.error("--rounds must be 2 or more")
+    if arguments.rounds < 2 or arguments.copies < 1:
+        parser.error("it needs two rounds and one copy, or more")
+    if len({"stalls", "overview", "production"} & set(arguments.contenders)) > 1:
+        parser.error("only one process can sample a GPU, so name only one of stalls, overview and production")
     try:
-        measure(arguments.job, arguments.case, arguments.build.resolve(), arguments.rounds)
+        measure(arguments.job, arguments.contenders * arguments.copies, arguments.build.resolve(), arguments.rounds)
     except (OSError, RuntimeError, subprocess.CalledProcessError) as error:
         parser.exit(1, f"{parser.prog}: {error}\n")
 

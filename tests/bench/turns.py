@@ -5,6 +5,7 @@ contenders start together, and are then stopped and continued in turns of about 
 """
 
 import contextlib
+import math
 import os
 import re
 import select
@@ -14,6 +15,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,7 +36,7 @@ class Running:
     """A contender's job, which is stopped except in its turns."""
 
     def __init__(self, contender: Contender, command: list[str], folder: Path) -> None:
-        self.name, self.folder = contender.name, folder
+        self.name = contender.name
         self.step_us: list[float] = []  # One for each turn.
         self.timed_seconds = 0.0
         self.thread_seconds: dict[str, float] = {}  # The CPU time in those seconds, by the threads' names.
@@ -42,7 +44,7 @@ class Running:
         self._process = subprocess.Popen(
             [*contender.prefix, "sh", "-c", 'echo "pid $$" && exec "$@"', "sh", *command],
             cwd=folder,
-            env=os.environ | contender.variables,
+            env=os.environ | {"PYTHONHASHSEED": "0"} | contender.variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -73,7 +75,10 @@ class Running:
     def _add_thread_times(self, sign: int) -> None:
         for task in Path(f"/proc/{self._pid}/task").iterdir():
             with contextlib.suppress(OSError):  # The thread has ended.
-                name, seconds = (task / "comm").read_text().strip(), int((task / "schedstat").read_text().split()[0]) / 1e9
+                name, seconds = (
+                    (task / "comm").read_text().strip(),
+                    int((task / "schedstat").read_text().split()[0]) / 1e9,
+                )
                 self.thread_seconds[name] = self.thread_seconds.get(name, 0) + sign * seconds
 
     def stop_at_first_step(self) -> None:
@@ -96,6 +101,9 @@ class Running:
         self.step_us.append(1e6 * (ended - began) / (last - first))
         self.timed_seconds += ended - began
 
+    def peak_mib(self) -> float:
+        return int(Path(f"/proc/{self._pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
     def kill(self) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGKILL)
@@ -105,15 +113,15 @@ class Running:
 
 
 @contextlib.contextmanager
-def started(contenders: list[Contender], command: list[str]) -> Iterator[dict[str, Running]]:
+def started(contenders: list[Contender], command: list[str]) -> Iterator[list[Running]]:
     with contextlib.ExitStack() as stack:
-        jobs = {}
+        jobs = []
         for contender in contenders:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            jobs[contender.name] = Running(contender, command, folder)
-            stack.callback(jobs[contender.name].kill)
-        for job in jobs.values():
-            job.stop_at_first_step()
+            jobs.append(Running(contender, command, folder))
+            stack.callback(jobs[-1].kill)
+        with ThreadPoolExecutor(len(jobs)) as threads:
+            list(threads.map(Running.stop_at_first_step, jobs))
         yield jobs
 
 
@@ -124,7 +132,13 @@ def take_turns(jobs: list[Running], rounds: int) -> None:
             job.take_turn()
 
 
-def ratio(ours: Running, theirs: Running) -> str:
-    """The mean over the rounds, with its standard error."""
-    ratios = [own / other for own, other in zip(ours.step_us, theirs.step_us, strict=True)]
-    return f"{statistics.mean(ratios):.3f} ± {statistics.stdev(ratios) / len(ratios) ** 0.5:.3f}"
+def step_us(copies: list[Running]) -> tuple[float, float]:
+    """The mean, and its standard error as a share. Processes differ more than one's turns do, so it goes by those."""
+    times = [statistics.mean(job.step_us) for job in copies] if len(copies) > 1 else copies[0].step_us
+    mean = statistics.mean(times)
+    return mean, statistics.stdev(times) / len(times) ** 0.5 / mean
+
+
+def ratio(ours: list[Running], theirs: list[Running]) -> str:
+    (own, own_error), (other, other_error) = step_us(ours), step_us(theirs)
+    return f"{own / other:.3f} ± {math.hypot(own_error, other_error):.3f}"

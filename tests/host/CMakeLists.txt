@@ -25,7 +25,7 @@ cuprofile_add_tests(host SOURCES sampled_job.cpp ${sources}
 add_dependencies(host_tests host_scenes host_timed_loop host_first host_second)
 
 if(NOT CUPROFILE_SANITIZE)
-  add_executable(host_bench host_bench.cpp ../bench/comparison.cpp ../shim/written_log.cpp)
+  add_executable(host_bench host_bench.cpp)
   target_link_libraries(host_bench PRIVATE
     cuprofile_session cuprofile_fake cuprofile_test_support fmt::fmt-header-only nlohmann_json::nlohmann_json
     yaml-cpp::yaml-cpp)

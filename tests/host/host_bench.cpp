@@ -1,5 +1,5 @@
-// host_bench [accuracy] [week] [whole] [cost]: what `hoststacks` must reach. The last two need PyTorch, and
-// `cost` needs a GPU.
+// host_bench [accuracy] [week] [whole] [whole-gpu]: what `hoststacks` must reach. The last two need
+// PyTorch, and the last needs a GPU. tests/bench/job_bench.py has its cost.
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -10,11 +10,12 @@
 
 #include "common/support/text.hpp"
 #include "shim/host/stack_sums.hpp"
-#include "tests/bench/comparison.hpp"
 #include "tests/fake/fake.hpp"
 
 namespace cuprofile::test {
 namespace {
+
+using Strings = std::vector<std::string>;
 
 Variables profiled_with(const std::string& options) {
   return {{"CUDA_INJECTION64_PATH", build_path("lib/libcuprofile.so")},
@@ -85,17 +86,10 @@ void print_week() {
   }
 }
 
-void print_cost(const std::string& name, const Workload& workload) {
-  const std::vector<Result> results =
-      compare({{"tracing", profiled_with("gpustarttimestamp")}, {"hoststacks", profiled_with("hoststacks")}},
-              workload, 5);
-  fmt::print("{}: a step takes {:.1f} us with tracing alone, and {:.3f} times that with hoststacks\n", name,
-             results[0].microseconds, results[1].microseconds / results[0].microseconds);
-}
-
 void print_whole_stacks(const Strings& command, const Variables& variables) {
   const TempDir directory;
-  fmt::print("{}", run(command, variables, directory.path()).out);
+  if (const Outcome job = run(command, variables, directory.path()); job.status != 0)
+    throw std::runtime_error(job.err);
   const Outcome folded =
       run({build_path("bin/cuprofile"), "export", "--to", "folded", "-o", "-", directory / "app.csv"});
   double all_us = 0;
@@ -107,19 +101,6 @@ void print_whole_stacks(const Strings& command, const Variables& variables) {
     if (line.starts_with("GPU idle;<module>") && !contains(line, "(unknown)")) whole_us += us;
   }
   fmt::print("whole Python stacks: {:.1f} %\n", 100 * whole_us / all_us);
-}
-
-void print_generation() {
-  const std::string jobs = source_path("tests/gpu/host_causes/jobs.py");
-  print_cost("eager generation", {{"python3", jobs, "generation"}, 3});
-  print_whole_stacks({"python3", jobs, "generation", "10"}, profiled_with("hoststacks"));
-}
-
-void print_gromacs() {
-  if (!on_path("gmx")) return fmt::print("GROMACS is not installed\n");
-  const TempDir input;
-  run({source_path("tests/gpu/gromacs/water_box.sh")}, {}, input.path());
-  print_cost("GROMACS", {{source_path("tests/gpu/gromacs/mdrun.sh"), "one", input / "water.tpr"}, 10'000});
 }
 
 }  // namespace
@@ -138,10 +119,9 @@ int main(int argc, char** argv) try {
     print_whole_stacks({"python3", source_path("tests/host/programs/generation.py"), "20"},
                        on_fake_gpu(profiled_with("hoststacks")));
   }
-  if (wants("cost")) {
-    print_generation();
-    print_gromacs();
-  }
+  if (wants("whole-gpu"))
+    print_whole_stacks({"python3", source_path("tests/bench/generation.py"), "8"},
+                       profiled_with("hoststacks"));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "host_bench: %s\n", error.what());
   return 1;

@@ -16,7 +16,9 @@ from catalog import Job
 from recording import FACTS, Recording
 
 # Python's imports take longer than a run, so this many later runs do theirs meanwhile.
-RUNS_AHEAD = 2
+RUNS_AHEAD = 4
+# OpenMP's threads spin while they wait, so a team that has to share a core with an import is many times slower.
+FREE_CORES = {"OMP_NUM_THREADS": str(max(1, len(os.sched_getaffinity(0)) - RUNS_AHEAD - 2))}
 SECONDS_TO_STOP = 5  # For a launcher to end its ranks.
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -59,7 +61,7 @@ class Run:
                 self.process = subprocess.Popen(
                     self.command,
                     cwd=self.directory,
-                    env=OPEN_MPI | own | ({"YARDSTICK_WAIT": "1"} if self.waits_for_its_turn else {}),
+                    env=OPEN_MPI | own | (FREE_CORES | {"YARDSTICK_WAIT": "1"} if self.waits_for_its_turn else {}),
                     stdin=subprocess.PIPE,
                     stdout=output,
                     stderr=output,

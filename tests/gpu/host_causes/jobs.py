@@ -5,25 +5,17 @@ import os
 import sys
 import tempfile
 import time
-from pathlib import Path
-
-
-def sampler_seconds():
-    """The CPU time of the thread of hoststacks."""
-    tasks = [task for task in Path("/proc/self/task").iterdir() if (task / "comm").read_text() == "cuprofile-host\n"]
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
 
 
 def timed(step, seconds):
     for number in range(3):
         step(number)
-    began, steps, sampled = time.perf_counter(), 0, sampler_seconds()
+    began, steps = time.perf_counter(), 0
     while time.perf_counter() - began < seconds:
         step(steps)
         steps += 1
     elapsed = time.perf_counter() - began
     print("result", elapsed / steps * 1e6)
-    print(f"the sampler takes {(sampler_seconds() - sampled) / elapsed:.1%} of a core")
 
 
 def trainer():
@@ -106,24 +98,6 @@ def recompile():
         if number % 100 == 99:
             score(values[0, : next(shapes)])  # recompile
         values.block_until_ready()
-
-    return step
-
-
-def generation():
-    import torch
-
-    with torch.device("cuda"):
-        layers = [torch.nn.TransformerDecoderLayer(512, 8, batch_first=True) for _ in range(8)]
-        model = torch.nn.ModuleList(layers).eval()
-        token, context = torch.randn(1, 1, 512), torch.randn(1, 64, 512)
-
-    @torch.no_grad()
-    def step(_):
-        hidden = token
-        for layer in model:
-            hidden = layer(hidden, context)
-        hidden.argmax().item()
 
     return step
 

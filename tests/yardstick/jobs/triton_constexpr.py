@@ -8,7 +8,7 @@ import tempfile
 
 import torch
 import triton
-from timing import begin, time_steps
+from timing import WARM_UP_STEPS, begin, time_steps
 from triton import language as tl
 
 QUERIES, KEYS, WIDTH, STEPS_OF_A_LENGTH = 32768, 4096, 4096, 100
@@ -34,7 +34,8 @@ keys = torch.randn(WIDTH, KEYS, device="cuda", dtype=torch.bfloat16) / 64
 
 
 def step(number: int) -> None:
-    length = KEYS - 1024 + 16 * (number // STEPS_OF_A_LENGTH % 64)
+    # A length begins with a round, when no work is queued that would hide the compile.
+    length = KEYS - 1024 + 16 * ((number - WARM_UP_STEPS) // STEPS_OF_A_LENGTH % 64)
     scores = queries @ keys
     kernel[(QUERIES,)](scores, length, KEYS, num_warps=8)  # cause
 
