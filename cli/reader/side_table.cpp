@@ -79,8 +79,10 @@ std::uint64_t SideRow::number(std::string_view column) const {
   return *value;
 }
 
+bool SideRow::has(std::string_view column) const { return is_among(column, header_); }
+
 std::uint64_t SideRow::number_or_zero(std::string_view column) const {
-  return is_among(column, header_) ? number(column) : 0;
+  return has(column) ? number(column) : 0;
 }
 
 void read_side_table(const LogFile& log, const SideTable& table, Warnings& warnings,

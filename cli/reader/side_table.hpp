@@ -28,6 +28,7 @@ class SideRow {
   std::uint64_t number(std::string_view column) const;
 
   /// For a column that not every table, or not every release, has.
+  bool has(std::string_view column) const;
   std::uint64_t number_or_zero(std::string_view column) const;
 
   /// The file's columns beyond those of the declaration: its counters.

@@ -85,6 +85,13 @@ GpuState NvmlGpu::state() const {
     state.memory_mhz = small;
   if (CUPROFILE_NVML(nvmlDeviceGetCurrentClocksThrottleReasons, board_, &large).succeeded())
     state.throttle = large;
+  // They matter only then, and each question takes the driver's lock.
+  if ((state.throttle.value_or(0) & throttle::power_cap) != 0) {
+    if (CUPROFILE_NVML(nvmlDeviceGetEnforcedPowerLimit, board_, &small).succeeded())
+      state.power_limit_mw = small;
+    if (CUPROFILE_NVML(nvmlDeviceGetPowerManagementDefaultLimit, board_, &small).succeeded())
+      state.default_power_limit_mw = small;
+  }
   // Asked for none of them, it says how many there are.
   unsigned count = 0;
   const Result listed = CUPROFILE_NVML(nvmlDeviceGetComputeRunningProcesses_v3, device_, &count, nullptr);

@@ -18,6 +18,8 @@ struct GpuState {
   std::optional<std::uint64_t> memory_mhz;
   std::optional<std::uint64_t> throttle;
   std::optional<std::uint64_t> processes;
+  std::optional<std::uint64_t> power_limit_mw;
+  std::optional<std::uint64_t> default_power_limit_mw;
 };
 
 /// One GPU, as the driver's management library sees it. The library stays loaded. Of an instance of MIG,

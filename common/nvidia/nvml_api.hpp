@@ -38,6 +38,8 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, Device** device);
 int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(Device* instance, Device** board);
 int nvmlDeviceGetGpuInstanceId(Device* instance, unsigned* id);
 int nvmlDeviceGetPowerUsage(Device* device, unsigned* milliwatts);
+int nvmlDeviceGetEnforcedPowerLimit(Device* device, unsigned* milliwatts);
+int nvmlDeviceGetPowerManagementDefaultLimit(Device* device, unsigned* milliwatts);
 int nvmlDeviceGetTotalEnergyConsumption(Device* device, unsigned long long* millijoules);
 int nvmlDeviceGetClockInfo(Device* device, ClockType type, unsigned* mhz);
 int nvmlDeviceGetCurrentClocksThrottleReasons(Device* device, unsigned long long* reasons);

@@ -83,6 +83,23 @@ std::vector<Cubin::Function> Cubin::functions() const {
   return found;
 }
 
+// Each entry of `.nv.info` has a byte of format, a byte of attribute, and two of value or of size.
+std::vector<Cubin::Frame> Cubin::frames() const {
+  constexpr std::uint8_t sized_format = 4;
+  constexpr std::uint8_t frame_size_attribute = 0x11;
+  std::vector<Frame> found;
+  for (std::string_view rest = section(".nv.info"); !rest.empty();) {
+    const auto format = take_value<std::uint8_t>(rest);
+    const auto attribute = take_value<std::uint8_t>(rest);
+    const auto size = take_value<std::uint16_t>(rest);
+    if (format != sized_format) continue;
+    if (attribute == frame_size_attribute)
+      found.push_back({symbol_name(value_at<std::uint32_t>(rest, 0)), value_at<std::uint32_t>(rest, 4)});
+    rest = part(rest, size);
+  }
+  return found;
+}
+
 bool Cubin::has_managed_variables() const {
   constexpr unsigned char managed_mark = 0x04;
   return !symbols_marked(managed_mark).empty();

@@ -18,12 +18,19 @@ class Cubin {
     bool is_kernel;
   };
 
+  /// What each thread of a function keeps in local memory: spilled registers, and arrays.
+  struct Frame {
+    std::string_view function;
+    std::uint32_t bytes;
+  };
+
   explicit Cubin(std::string_view image);
 
   /// 90 for `sm_90`.
   unsigned architecture() const { return architecture_; }
   /// Those with a section of their own.
   std::vector<Function> functions() const;
+  std::vector<Frame> frames() const;
   bool has_managed_variables() const;
 
   std::string_view section(std::string_view name) const;

@@ -65,7 +65,8 @@ void GpuLines::add(const Readings& readings, const std::function<bool()>& is_ful
   for (const auto& [stretch, state] : readings.nvml) {
     std::string line = cells(line_source::nvml, stretch);
     for (const std::optional<std::uint64_t>& value :
-         {state.power_mw, state.energy_mj, state.sm_mhz, state.memory_mhz, state.throttle, state.processes}) {
+         {state.power_mw, state.energy_mj, state.sm_mhz, state.memory_mhz, state.throttle, state.processes,
+          state.power_limit_mw, state.default_power_limit_mw}) {
       line += value ? concat(",", *value) : ",";
     }
     write(whole_line(line));

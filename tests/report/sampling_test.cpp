@@ -15,7 +15,7 @@ constexpr double peak_bytes_per_ns = 3000;
 
 struct Rates {
   std::string name;
-  double dram_percent = 0;  ///< All of it reads.
+  double dram_percent = 0;
   double issue_percent = 0;
   double active_percent = 100;
 };
@@ -28,7 +28,8 @@ const Rates waiting{"waiting", 15, 10};
 class MadeRun {
  public:
   explicit MadeRun(const std::vector<std::string>& counters = {})
-      : log_(path(), {.options = {"gpustarttimestamp", "gridsize3d", "streamid"}, .counters = counters}) {}
+      : log_(path(), {.options = {"gpustarttimestamp", "gridsize3d", "threadblocksize", "streamid"},
+                      .counters = counters}) {}
 
   std::filesystem::path path() const { return rank_log(directory.path(), 0); }
   MadeLog& log() { return log_; }
@@ -62,7 +63,8 @@ class MadeRun {
     return now;
   }
 
-  /// `nvml` is the end of NVML's one line: power, energy, the two clocks, throttle reasons and processes.
+  /// `nvml` has the ends of NVML's lines, which share the time: power, energy, the two clocks, throttle
+  /// reasons, processes, and the power limits.
   Json report(const std::string& nvml = "300000,150000,1980,2619,0,1") {
     log_.flush();
     write_notes(path(), 0, 1, notes);
@@ -70,13 +72,16 @@ class MadeRun {
     for (std::size_t i = 0; i < sums_.size(); ++i) {
       const double noise = static_cast<double>(between(990, 1011)) / 1000;
       const auto [dram, issue, active] = sums_[i];
-      text += fmt::format("GPU-0,pm,{},{},{},{:.0f},0,{:.2f},1980000,{:.2f},{:.2f},,0,{}\n",
-                          made_epoch_ns + i * sample_ns, sample_ns, multiprocessors,
-                          noise * dram / 100 * peak_bytes_per_ns * sample_ns, noise * dram, active,
-                          noise * issue, other_units);
+      const double bytes = noise * dram / 100 * peak_bytes_per_ns * sample_ns;
+      text +=
+          fmt::format("GPU-0,pm,{},{},{},{:.0f},{:.0f},{:.2f},1980000,{:.2f},{:.2f},,0,{}\n",
+                      made_epoch_ns + i * sample_ns, sample_ns, multiprocessors, (1 - written_share) * bytes,
+                      written_share * bytes, noise * dram, active, noise * issue, other_units);
     }
-    text +=
-        concat("GPU-0,nvml,", made_epoch_ns, ",", sums_.size() * sample_ns, std::string(17, ','), nvml, "\n");
+    const std::vector<std::string_view> ends = split(nvml, "\n");
+    const std::uint64_t ns = sums_.size() * sample_ns / ends.size();
+    for (std::size_t i = 0; i < ends.size(); ++i)
+      text += concat("GPU-0,nvml,", made_epoch_ns + i * ns, ",", ns, std::string(17, ','), ends[i], "\n");
     write_file(concat(path().string(), gpu_metrics_table.suffix), text);
     const Outcome outcome = cuprofile({"report", "--json", directory.path()});
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
@@ -86,6 +91,7 @@ class MadeRun {
   TempDir directory;
   std::map<std::string, std::string> notes;
   int multiprocessors = 132;
+  double written_share = 0;           ///< Of the DRAM traffic.
   std::string other_units = "0,0,0";  ///< FP64, L2 and L1.
 
  private:
@@ -165,6 +171,33 @@ TEST_CASE("kernels far shorter than a sample get their own rates, verdicts and f
   const Json throttled = run.report("300000,150000,1200,2619,64,1");
   CHECK(activity(throttled, "waiting")["gpu_metrics"]["bound"] == "size");
   CHECK(is_among("throttling ", findings(throttled)));
+}
+
+TEST_CASE("a kernel's local memory is suspected where it can be much of its DRAM traffic") {
+  const auto with_frame = [](int bytes, double written_share) {
+    MadeRun run;
+    run.written_share = written_share;
+    run.repeat({streaming, computing}, 2000);
+    write_file(run.path().string() + ".frames.csv", concat("method,bytes\nstreaming,", bytes, "\n"));
+    return findings(run.report());
+  };
+  CHECK(with_frame(400, 0.5) == std::vector<std::string>{"suspect_spills streaming"});
+  CHECK(with_frame(400, 0).empty());
+  CHECK(with_frame(64, 0.5).empty());
+}
+
+TEST_CASE("a power cap is a finding only where someone has lowered it") {
+  MadeRun run;
+  run.repeat({computing}, 5000);
+  const auto at_limits = [&](const std::string& limits) {
+    return run.report("300000,150000,1980,2619,0,1\n300000,150000,1400,2619,4,1" + limits);
+  };
+  CHECK(findings(at_limits("")).empty());
+  CHECK(findings(at_limits(",700000,700000")).empty());
+  const Json lowered = at_limits(",300000,700000");
+  REQUIRE(findings(lowered) == std::vector<std::string>{"throttling "});
+  CHECK(contains(lowered["findings"][0]["evidence"].get<std::string>(), "a power limit of 300 W"));
+  CHECK(contains(lowered["findings"][0]["cure"].get<std::string>(), "nvidia-smi -pl 700"));
 }
 
 TEST_CASE("streams that overlap are told apart, also if one's rows come far too late") {

@@ -34,6 +34,12 @@ void check_is_unbroken(const Table& table) {
 
 }  // namespace
 
+TEST_CASE("gpumetrics writes the frame of each kernel that has one, once") {
+  const Job job("gpumetrics");
+  CHECK(job.run("launch plain; launch spilling n=3; sync; launch spilling").empty());
+  CHECK(read_file(job.path("app.csv.frames.csv")) == "method,bytes\nspilling,512\n");
+}
+
 TEST_CASE("gpumetrics writes a line for each interval, and power, across a context's end") {
   const Job job("gpumetrics;sampleinterval 1000;contextsuffix 0");
   CHECK(job.run("launch a; sleep 150; reset; launch b; sleep 150").empty());
@@ -49,6 +55,8 @@ TEST_CASE("gpumetrics writes a line for each interval, and power, across a conte
 
   const Table power = table.where("source", "nvml");
   CHECK(are_all(power.column("power_mw"), "300000"));
+  CHECK(are_all(power.column("power_limit_mw"), "300000"));
+  CHECK(are_all(power.column("default_power_limit_mw"), "700000"));
   CHECK(are_all(power.column("memory_mhz"), "2619"));
   CHECK(are_all(power.column("throttle"), "4"));
   CHECK(are_all(power.column("processes"), "1"));

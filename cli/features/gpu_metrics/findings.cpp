@@ -14,7 +14,6 @@ namespace {
 constexpr double limit_percent = 80;
 constexpr double least_exclusive_share = 0.75;
 constexpr double least_throttled_share = 0.1;
-/// A busy GPU at its power cap loses a few percent of its clock, and is healthy.
 constexpr double least_lost_clock = 0.05;
 
 /// Coalesced loads keep the caches no busier than the issue of instructions, or than DRAM behind them.
@@ -44,6 +43,35 @@ std::optional<Finding> suspect_wasted_accesses(const Activity& kernel, const Ker
           "This counts the waste" +
           rerun_with(job, "-s -c coalescing"),
       .stake_ns = exclusive_ns_of(kernel) * (1 - dram->value / limit_percent)};
+}
+
+/// The frames of all resident threads overflow L2 from some 200 bytes each. A frame need not be used, so the
+/// kernel must also write about as much to DRAM.
+std::optional<Finding> suspect_spills(const Activity& kernel, const KernelFigures& figures, const Job& job) {
+  constexpr std::uint64_t least_frame_bytes = 256;
+  constexpr double least_share_of_traffic = 0.25;
+  const std::optional<Estimate> read = figures.per_launch(GpuFigure::dram_read);
+  const std::optional<Estimate> written = figures.per_launch(GpuFigure::dram_write);
+  if (!read || !written || figures.frame_bytes < least_frame_bytes || figures.bound() == Bound::compute ||
+      kernel.counters.contains("local_store") || is_library_kernel(kernel))
+    return std::nullopt;
+  const double frames_bytes = static_cast<double>(figures.frame_bytes) * figures.threads / figures.launches;
+  const double spilled = std::min(frames_bytes, written->value);
+  const double share = (spilled + std::min(spilled, read->value)) / (read->value + written->value);
+  if (spilled == 0 || 2 * written->value < frames_bytes || share < least_share_of_traffic)
+    return std::nullopt;
+  return Finding{
+      .activity = &kernel,
+      .kind = "suspect_spills",
+      .title = "Probably spilled registers",
+      .evidence = concat("each thread has ", figures.frame_bytes, " bytes of local memory, which can be ~",
+                         format_percent(share, 0), " of its DRAM traffic"),
+      .cure =
+          "Give each thread less to hold: a smaller tile, more threads, or no large local arrays. This "
+          "counts "
+          "the accesses" +
+          rerun_with(job, "-s -c local_memory"),
+      .stake_ns = exclusive_ns_of(kernel) * share};
 }
 
 std::optional<Finding> far_from_limits(const Activity& kernel, const KernelFigures& figures, const Job& job) {
@@ -86,6 +114,9 @@ std::optional<Finding> throttling(const Samples& samples, const Profile& profile
   double stake_ns = 0;
   for (const SampledGpu& gpu : samples.gpus) {
     if (gpu.throttled_ns == 0 || gpu.throttled_ns < least_throttled_share * gpu.sm_mhz.time_ns) continue;
+    // Matrix products take a healthy GPU to its default power limit, and there it can lose a fifth of its
+    // clock.
+    if (gpu.throttle == throttle::power_cap && !gpu.lowered_limit) continue;
     double lost = gpu.top_mhz > 0 ? 1 - gpu.throttled_mhz.mean().value_or(gpu.top_mhz) / gpu.top_mhz : 0;
     // One that was too hot all the time has not shown its full clock.
     if (gpu.throttle != throttle::power_cap && gpu.throttled_ns >= gpu.sm_mhz.time_ns) lost = 1;
@@ -95,20 +126,21 @@ std::optional<Finding> throttling(const Samples& samples, const Profile& profile
     if (worst == nullptr || gpu.throttled_ns > worst->throttled_ns) worst = &gpu;
   }
   if (worst == nullptr) return std::nullopt;
-  const bool by_power_alone = worst->throttle == throttle::power_cap;
+  const std::optional<LoweredPowerLimit> limit =
+      worst->throttle == throttle::power_cap ? worst->lowered_limit : std::nullopt;
   Finding finding{
       nullptr, "throttling", "Throttling",
       fmt::format("{} was held back by {} for {}, at {:.0f} MHz against {:.0f} at most{}", worst->label,
-                  by_power_alone                            ? "its power cap"
+                  limit ? fmt::format("a power limit of {} W", limit->watts)
                   : (worst->throttle & throttle::heat) != 0 ? "heat"
                                                             : "its power supply or heat",
                   format_time(std::min(worst->throttled_ns, busy_ns)),
                   worst->throttled_mhz.mean().value_or(0), worst->top_mhz,
                   throttled > 1 ? concat("; ", throttled, " GPUs were throttled") : ""),
-      by_power_alone
-          ? "Compare the power limit with the board's maximum in nvidia-smi -q -d POWER. At the maximum, "
-            "only work that takes less energy runs faster."
-          : "Have the node's cooling and power supply checked, and use another node meanwhile."};
+      limit ? fmt::format(
+                  "Its default limit is {0} W. An administrator can go back to that: nvidia-smi -pl {0}",
+                  limit->default_watts)
+            : "Have the node's cooling and power supply checked, and use another node meanwhile."};
   finding.stake_ns = stake_ns;
   return finding;
 }
@@ -135,7 +167,8 @@ void add_sampled_findings(const Samples& samples, const Profile& profile, std::v
   for (const Activity& kernel : profile.activities) {
     const KernelFigures* figures = is_worth_tuning(kernel) ? figures_of(samples, profile, kernel) : nullptr;
     if (figures == nullptr) continue;
-    std::optional<Finding> suspicion = suspect_wasted_accesses(kernel, *figures, *samples.job);
+    std::optional<Finding> suspicion = suspect_spills(kernel, *figures, *samples.job);
+    if (!suspicion) suspicion = suspect_wasted_accesses(kernel, *figures, *samples.job);
     add(suspicion ? std::move(suspicion) : far_from_limits(kernel, *figures, *samples.job));
   }
   add(throttling(samples, profile));

@@ -16,7 +16,7 @@ std::optional<double> amount(const SideRow& row, std::string_view column) {
 }
 
 std::uint64_t count(const SideRow& row, std::string_view column) {
-  return row.cell(column).empty() ? 0 : row.number(column);
+  return !row.has(column) || row.cell(column).empty() ? 0 : row.number(column);
 }
 
 }  // namespace
@@ -36,6 +36,8 @@ void read_gpu_table(const LogFile& log, Warnings& warnings, const std::function<
       line.sm_mhz = amount(row, "sm_mhz");
       line.throttle = count(row, "throttle");
       line.processes = count(row, "processes");
+      line.power_limit_mw = count(row, "power_limit_mw");
+      line.default_power_limit_mw = count(row, "default_power_limit_mw");
     }
     if (line.sample.duration_ns() > 0) take(line);
   });

@@ -21,6 +21,8 @@ struct GpuLine {
   std::optional<double> sm_mhz;
   std::uint64_t throttle = 0;
   std::uint64_t processes = 0;
+  std::uint64_t power_limit_mw = 0;  ///< These two are 0 where they are not known.
+  std::uint64_t default_power_limit_mw = 0;
 
   /// By the energy counter. `power_mw` is a mean that lags.
   std::optional<double> metered_watts() const {

@@ -67,6 +67,7 @@ KernelFigures& KernelFigures::operator+=(const KernelFigures& other) {
   for (std::size_t figure = 0; figure < figure_count; ++figure)
     totals[figure] = is_fitted() ? sum(totals[figure], other.totals[figure]) : other.totals[figure];
   launches += other.launches;
+  threads += other.threads;
   time_ns += other.time_ns;
   narrow_ns += other.narrow_ns;
   multiprocessors = std::max(multiprocessors, other.multiprocessors);

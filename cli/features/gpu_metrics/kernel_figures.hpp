@@ -28,13 +28,15 @@ std::string_view unit_of(GpuFigure share);
 /// What the fit says of a kernel, summed over the GPUs on which it says anything.
 struct KernelFigures {
   double launches = 0;
+  double threads = 0;  ///< Of all launches.
   double time_ns = 0;
   double narrow_ns = 0;  ///< In launches with fewer blocks than the GPU has multiprocessors.
   std::uint64_t multiprocessors = 0;
   /// Bytes, or percent times nanoseconds.
   std::array<std::optional<Estimate>, figure_count> totals;
   Unfitted reason = Unfitted::few_samples;
-  bool may_be_confined = false;  ///< To a green context, which a few blocks can fill.
+  bool may_be_confined = false;   ///< To a green context, which a few blocks can fill.
+  std::uint64_t frame_bytes = 0;  ///< Of local memory, for each thread.
 
   bool is_fitted() const { return launches > 0; }
   KernelFigures& operator+=(const KernelFigures& other);

@@ -214,6 +214,7 @@ std::map<std::string_view, GpuFit::Kernel> GpuFit::kernels() const {
     if (launches == 0 || shape.name == nullptr || shape.name->kind != Kind::kernel) continue;
     Kernel& kernel = all[shape.name->text];
     kernel.figures.launches += real(launches);
+    kernel.figures.threads += real(launches) * real(shape.blocks) * real(shape.threads);
     kernel.figures.time_ns += real(time_ns);
     kernel.figures.multiprocessors = gpu_.multiprocessors;
     if (shape.blocks > 0 && shape.blocks < gpu_.multiprocessors) kernel.figures.narrow_ns += real(time_ns);

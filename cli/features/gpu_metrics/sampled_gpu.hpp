@@ -52,6 +52,11 @@ struct TimeMean {
   }
 };
 
+struct LoweredPowerLimit {
+  std::uint64_t watts = 0;
+  std::uint64_t default_watts = 0;
+};
+
 /// One GPU as a whole, whoever used it.
 struct SampledGpu {
   std::string uuid;
@@ -69,6 +74,7 @@ struct SampledGpu {
   TimeMean throttled_mhz;
   double throttled_ns = 0;
   std::uint64_t throttle = 0;
+  std::optional<LoweredPowerLimit> lowered_limit;
   std::uint64_t gap_ns = 0;
 
   // For the fit.

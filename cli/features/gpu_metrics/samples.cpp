@@ -5,8 +5,10 @@
 #include "cli/job/coverage.hpp"
 #include "cli/job/launch_reader.hpp"
 #include "cli/reader/parallel.hpp"
+#include "cli/reader/side_table.hpp"
 #include "common/format/sampler_note.hpp"
 #include "common/support/text.hpp"
+#include "common/tables/kernel_frames.hpp"
 
 namespace cuprofile::cli {
 namespace {
@@ -24,6 +26,8 @@ void add_nvml_line(const GpuLine& line, double ns, SampledGpu& gpu) {
     gpu.throttled_ns += ns;
     gpu.throttled_mhz.add(line.sm_mhz, ns);
   }
+  if (line.power_limit_mw > 0 && line.power_limit_mw < line.default_power_limit_mw)
+    gpu.lowered_limit = {line.power_limit_mw / 1000, line.default_power_limit_mw / 1000};
   if (line.processes < 2) return;
   // The count is that of the line's end, so it may hold for the next line too.
   const Stretch stretch{line.sample.start_ns, line.sample.end_ns + line.sample.duration_ns()};
@@ -67,6 +71,18 @@ bool has_green_contexts(const Job& job, const SampledGpu& gpu) {
     const TableNote* note = notes ? notes->table(gpu_metrics_table) : nullptr;
     return note != nullptr && note->missing.contains(std::string(bounds_in_green_contexts));
   });
+}
+
+void add_frame_sizes(Reading& reading, Samples& samples) {
+  for (const SampledGpu& gpu : samples.gpus) {
+    for (const std::size_t log : gpu.tables) {
+      read_side_table(
+          reading.job.logs[log], kernel_frames_table, reading.warnings[log], [&](const SideRow& row) {
+            const auto kernel = samples.kernels.find(reading.job.names.find(row.cell("method")).text);
+            if (kernel != samples.kernels.end()) kernel->second.frame_bytes = row.number("bytes");
+          });
+    }
+  }
 }
 
 /// From the first to the last moment that is not left out, in Unix time.
@@ -134,6 +150,7 @@ Samples read_samples(Reading& reading) {
   for (const FiguresByName& of_gpu : fitted) {
     for (const auto& [name, figures] : of_gpu) samples.kernels[std::string(name)] += figures;
   }
+  add_frame_sizes(reading, samples);
   return samples;
 }
 

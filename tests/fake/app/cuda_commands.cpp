@@ -246,6 +246,11 @@ const AddCommands cuda_commands({
     {"launch", launch},
     {"copy", copy},
     {"memset", set_memory},
+    {"malloc",
+     [](const Command& command) {
+       CUdeviceptr block = 0;
+       CHECKED(cuMemAlloc, &block, static_cast<std::size_t>(command.number("bytes", 4096)));
+     }},
     {"alloc", allocate_or_free},
     {"free", allocate_or_free},
     {"sync", synchronize},

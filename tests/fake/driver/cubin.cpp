@@ -47,6 +47,11 @@ std::string cubin_that_launches(const std::string& kernel) {
   return cubin_with_section(kernel, ".nv.callgraph", bytes_of(std::array<std::int32_t, 4>{0, -1, 1, 2}));
 }
 
+std::string cubin_with_frame(const std::string& kernel, int bytes) {
+  const std::array<std::int32_t, 7> entries{0x0103, 0x082f04, 1, 32, 0x081104, 1, bytes};
+  return cubin_with_section(kernel, ".nv.info", bytes_of(entries));
+}
+
 std::string cubin_with_code(const std::string& kernel, bool polls) {
   const std::string atomic = bytes_of(std::array<std::uint64_t, 2>{0x79a8, 0x081ee1c4});
   const std::string branch_back = bytes_of(std::array<std::uint64_t, 2>{0xfffffffc00f88947, 0x0383ffff});

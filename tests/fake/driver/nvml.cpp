@@ -1,4 +1,4 @@
-// A libnvidia-ml.so.1 for a GPU that draws 300 W at its power cap.
+// A libnvidia-ml.so.1 for a GPU that draws 300 W at its power cap, which by default would be 700 W.
 #include <string_view>
 
 #include "common/nvidia/nvml_api.hpp"
@@ -43,6 +43,18 @@ int nvmlDeviceGetPowerUsage(Device* device, unsigned* milliwatts) {
   FAKE_NVML();
   if (device == &fake_instance) return not_supported;
   *milliwatts = 300'000;
+  return 0;
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(Device* /*device*/, unsigned* milliwatts) {
+  FAKE_NVML();
+  *milliwatts = 300'000;
+  return 0;
+}
+
+int nvmlDeviceGetPowerManagementDefaultLimit(Device* /*device*/, unsigned* milliwatts) {
+  FAKE_NVML();
+  *milliwatts = 700'000;
   return 0;
 }
 

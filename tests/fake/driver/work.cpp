@@ -101,6 +101,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
     *function = new_handle<CUfunc_st>();
     **function = {module, name};
     if ((*function)->name.starts_with("parent")) module->image = cubin_that_launches(name);
+    if ((*function)->name.starts_with("spilling")) module->image = cubin_with_frame(name, 512);
     return CUDA_SUCCESS;
   });
 }
@@ -114,9 +115,14 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction fun
   });
 }
 
-CUresult cuMemAlloc(CUdeviceptr* pointer, std::size_t /*bytes*/) {
+/// It keeps its thread busy for a nanosecond a byte.
+CUresult cuMemAlloc(CUdeviceptr* pointer, std::size_t bytes) {
   *pointer = 0x1000;
-  return make_context_call(FAKE_CALL(cuMemAlloc_v2), [](const Call&) { return CUDA_SUCCESS; });
+  return make_context_call(FAKE_CALL(cuMemAlloc_v2), [bytes](const Call&) {
+    for (const std::uint64_t until_ns = now_ns() + bytes; now_ns() < until_ns;) {
+    }
+    return CUDA_SUCCESS;
+  });
 }
 
 CUresult cuMemAllocHost(void** pointer, std::size_t /*bytes*/) {
