@@ -210,6 +210,29 @@ std::vector<Finding> idle_findings(const Profile& profile) {
   return findings;
 }
 
+void add_slow_launches(const Profile& profile, double ns, std::vector<Finding>& findings) {
+  if (ns == 0) return;
+  const TimeUse& use = profile.time_use;
+  const std::string longer =
+      concat("longer gaps in which the host is launching take ", share_of_run(Figure::estimate(ns, 0), use));
+  const auto tiny = std::ranges::find(findings, std::optional(Cause::launches), &Finding::idle_cause);
+  if (tiny != findings.end()) {
+    tiny->stake_ns = tiny->stake_ns.value_or(0) + ns;
+    tiny->evidence += concat("; ", longer);
+    return;
+  }
+  double own_ns = ns - use.tracing_ns.value;
+  for (const IdleGroup& gaps : profile.idle) own_ns += gaps.kind == Cause::launches ? gaps.ns.value : 0;
+  if (!matters(own_ns, use, least_share_of_launch_gaps)) return;
+  findings.push_back({.kind = "launch_bound",
+                      .title = "Bound by launches",
+                      .evidence = concat("beside tiny ones, ", longer),
+                      .cure = std::string(cure_for_launches(framework_of(profile))),
+                      .stake_ns = own_ns,
+                      .idle_cause = Cause::launches,
+                      .culprit = "between launches"});
+}
+
 void join_gaps_of_slow_launches(const Profile& profile, std::vector<Finding>& findings) {
   constexpr double longest_mean_ns = 5.0 * longest_launch_gap_ns;
   const auto launches = std::ranges::find(findings, std::string_view("launch_bound"), &Finding::kind);

@@ -28,6 +28,10 @@ std::optional<Figure> busy_share_against_rows(const Profile& profile);
 
 std::vector<Finding> idle_findings(const Profile& profile);
 
+/// Adds longer gaps, of which the host is known to have spent `ns` on launching, to the finding on tiny ones.
+/// If there is none, they may make one together.
+void add_slow_launches(const Profile& profile, double ns, std::vector<Finding>& findings);
+
 /// A host that cannot keep up with its launches takes somewhat longer for a few of them. Where nothing has
 /// explained those gaps, they are no finding of their own.
 void join_gaps_of_slow_launches(const Profile& profile, std::vector<Finding>& findings);

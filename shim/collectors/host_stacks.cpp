@@ -52,6 +52,7 @@ class HostSamples : public Collector {
 
   const SideTable* table() const override { return &host_samples_table; }
   CallObserver* observer() override { return &watcher_; }
+  CallbackTap* tap() override { return &watcher_; }
   void context_created(const Context& /*context*/) override { sampler_.start(); }
   void pause(bool is_paused) override { watcher_.pause(is_paused); }
   void process_ending() override { sampler_.finish(); }

@@ -20,6 +20,9 @@ class CallbackTap {
 
   virtual std::span<const CallbackId> tapped() const = 0;
 
+  /// At both ends of a driver call, whatever its result.
+  virtual void call_seen(const CUpti_CallbackData& /*call*/) {}
+
   /// After a driver call that has succeeded.
   virtual void call_returned(CUpti_CallbackId /*id*/, const CUpti_CallbackData& /*call*/) {}
   virtual void resource_changed(CUpti_CallbackId /*id*/, const CUpti_ResourceData& /*resource*/) {}

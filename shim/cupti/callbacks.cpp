@@ -217,10 +217,12 @@ void Callbacks::tell_taps(CallbackId which, const void* data) {
     if (tapped != which) continue;
     if (which.domain == CUPTI_CB_DOMAIN_RESOURCE) {
       tap->resource_changed(which.id, *static_cast<const CUpti_ResourceData*>(data));
-    } else if (const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-               call.callbackSite == CUPTI_API_EXIT && result_of(call) == CallResult::succeeded) {
-      tap->call_returned(which.id, call);
+      continue;
     }
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    tap->call_seen(call);
+    if (call.callbackSite == CUPTI_API_EXIT && result_of(call) == CallResult::succeeded)
+      tap->call_returned(which.id, call);
   }
 }
 

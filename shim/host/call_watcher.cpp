@@ -1,5 +1,6 @@
 #include "shim/host/call_watcher.hpp"
 
+#include <cupti_driver_cbid.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -137,6 +138,28 @@ void CallWatcher::call_ends(const DriverCall& call) {
   own.shared->is_in_call.store(false, std::memory_order_relaxed);
   if (own.capture && call.kind == CallKind::synchronize) hand_over(own);
   own.capture.reset();
+}
+
+std::span<const CallbackId> CallWatcher::tapped() const {
+  constexpr auto driver = CUPTI_CB_DOMAIN_DRIVER_API;
+  static constexpr CallbackId allocations[] = {{driver, CUPTI_DRIVER_TRACE_CBID_cuMemAlloc_v2},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemAllocPitch_v2},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemAllocHost_v2},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemHostAlloc},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemFreeHost},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemHostRegister_v2},
+                                               {driver, CUPTI_DRIVER_TRACE_CBID_cuMemHostUnregister}};
+  return allocations;
+}
+
+// A thread that only allocates feeds no GPU, and stays unknown.
+void CallWatcher::call_seen(const CUpti_CallbackData& call) {
+  const Own* own = PerThread<Own>::find();
+  if (own == nullptr || !own->shared) return;
+  own->shared->allocating.store(call.callbackSite == CUPTI_API_ENTER ? call.functionName : nullptr,
+                                std::memory_order_relaxed);
 }
 
 void CallWatcher::hand_over(Own& own) {

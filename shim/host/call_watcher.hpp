@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "shim/cupti/callback_tap.hpp"
 #include "shim/host/feeding_thread.hpp"
 #include "shim/trace/call_observer.hpp"
 #include "shim/trace/trace_windows.hpp"
@@ -13,7 +14,7 @@ namespace cuprofile::host {
 
 /// The part of `hoststacks` that runs on the application's threads. It makes them known to the sampler, and
 /// takes the stacks of some of their calls. A process has one.
-class CallWatcher : public CallObserver {
+class CallWatcher : public CallObserver, public CallbackTap {
  public:
   /// On the thread that starts CUDA, which is sampled even if it never launches.
   CallWatcher(const Memory& memory, const std::optional<Python>& python, const TraceWindows& windows,
@@ -22,6 +23,11 @@ class CallWatcher : public CallObserver {
   void call_begins(const DriverCall& call) override;
   void work_given(const Call& call, bool is_traced) override;
   void call_ends(const DriverCall& call) override;
+
+  /// Allocations are mostly too short for native frames below Python, and spend their time in the kernel,
+  /// where `PerfRing` sees nothing. So the thread tells of them itself.
+  std::span<const CallbackId> tapped() const override;
+  void call_seen(const CUpti_CallbackData& call) override;
 
   void pause(bool is_paused) { is_paused_ = is_paused; }
   bool is_paused() const { return is_paused_.load(std::memory_order_relaxed); }

@@ -33,6 +33,7 @@ struct FeedingThread {
 
   std::atomic<bool> has_ended{false};
   std::atomic<bool> is_in_call{false};
+  std::atomic<const char*> allocating{nullptr};  ///< The driver's function that takes or frees memory for it.
 
   /// Since the sampler last looked: the GPUs that it has given work, and when it gave the first.
   std::atomic<GpuSet> gpus_fed{0};

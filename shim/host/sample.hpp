@@ -28,6 +28,8 @@ struct Sample {
   /// Since when launches get rows without a break. 0 between the windows of `tracesample`.
   std::uint64_t traced_since_ns = 0;
   bool is_in_sampled_window = false;
+
+  const char* allocating = nullptr;  ///< A function of the driver that `stack` still lacks.
 };
 
 /// A call whose stack was taken.

@@ -59,6 +59,11 @@ std::optional<StackId> StackReader::push_native(StackId caller, const NativeFram
   });
 }
 
+StackId StackReader::driver_call(const char* function, StackId caller) {
+  const auto text = [function] { return FrameText{FrameKind::native, function, "libcuda.so.1"}; };
+  return tree_.push(caller, mix(reinterpret_cast<Address>(function), 0), text).value_or(caller);
+}
+
 NativePath StackReader::native_path(const NativeStack& stack, StackId caller) {
   NativePath path{.stack = caller, .state = state_by_frames(stack.frames)};
   if (!stack.is_whole && !stack.frames.empty()) path.stack = tree_.push_unknown(caller);

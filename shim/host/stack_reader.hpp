@@ -35,6 +35,9 @@ class StackReader {
   /// `stack` must be the latest from `unwind`. It continues `caller`, if that is not 0.
   NativePath native_path(const NativeStack& stack, StackId caller);
 
+  /// For a call of the driver that is known by its name alone.
+  StackId driver_call(const char* function, StackId caller);
+
  private:
   std::optional<StackId> push_native(StackId caller, const NativeFrame& frame, bool is_innermost);
 

@@ -59,7 +59,24 @@ void ThreadSampler::drain(std::size_t most, const PerfRing::Visit& visit) {
 void ThreadSampler::skip() { drain(0, {}); }
 
 ThreadSampler::Stance ThreadSampler::sample(const Tick& tick, std::vector<Sample>& samples) {
-  Sample sample{.time_ns = tick.time_ns, .weight_ns = tick.weight_ns, .thread = thread_.id};
+  const std::size_t earlier = samples.size();
+  const Stance stance = take_samples(tick, samples);
+  for (Sample& sample : std::span(samples).subspan(earlier)) {
+    // Native frames that reach into the driver have the call already.
+    if (sample.allocating == nullptr || sample.state == HostState::cuda ||
+        sample.state == HostState::profiler)
+      continue;
+    sample.stack = tools_.reader.driver_call(sample.allocating, sample.stack);
+    sample.state = HostState::cuda;
+  }
+  return stance;
+}
+
+ThreadSampler::Stance ThreadSampler::take_samples(const Tick& tick, std::vector<Sample>& samples) {
+  Sample sample{.time_ns = tick.time_ns,
+                .weight_ns = tick.weight_ns,
+                .thread = thread_.id,
+                .allocating = thread_.allocating.load(std::memory_order_relaxed)};
   const std::optional<std::uint64_t> cpu_ns = cpu_time_ns(thread_.cpu_clock);
   if (!cpu_ns) return Stance::waits_for_work;
   cpu_ns_ = *cpu_ns;
@@ -86,6 +103,8 @@ ThreadSampler::Stance ThreadSampler::sample(const Tick& tick, std::vector<Sample
   sample.time_ns = unix_ns();
   const PythonStack stack = python_ ? python_->read() : PythonStack{};
   ran_python_ = stack.exists();
+  // The frames may be from after the call.
+  if (thread_.allocating.load(std::memory_order_relaxed) != sample.allocating) sample.allocating = nullptr;
   if (ran_python_) {
     settle_unseen(nullptr, samples);
     sample_running_python(tick, sample, stack);
@@ -170,6 +189,7 @@ void ThreadSampler::sample_running_native(const Tick& tick, const Sample& sample
     drain(1, [&](const StackCopy& copy) {
       const NativePath path = tools_.reader.native_path(tools_.reader.unwind(copy, false), 0);
       newest.time_ns = copy.taken_ns;
+      newest.allocating = nullptr;
       newest.stack = path.stack;
       newest.state = path.state.value_or(HostState::running);
     });

@@ -52,6 +52,7 @@ class ThreadSampler {
     NativePath path;
   };
 
+  Stance take_samples(const Tick& tick, std::vector<Sample>& samples);
   std::optional<Blocked> sample_blocked(Sample sample, const ThreadStatus& status, std::uint64_t cpu_ns);
   void sample_running_python(const Tick& tick, Sample& sample, const PythonStack& stack);
   void sample_running_native(const Tick& tick, const Sample& sample, std::vector<Sample>& samples);

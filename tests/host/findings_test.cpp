@@ -106,6 +106,54 @@ Json findings_with(const std::vector<std::pair<Strings, std::string>>& stacks_an
   return made.report()["findings"];
 }
 
+TEST_CASE("a line that is slow only as it launches much is bound by its launches") {
+  const auto first_finding = [](long launches_a_step) {
+    MadeStacks made;
+    const long line = made.stack({"<module> /a/t.py 1", "step /a/t.py 5"});
+    for (int step = 0; step < 2000; ++step) {
+      made.kernel(a_ms);
+      made.tiny_gap_in(line, a_ms, step % 5 == 0, "running");
+      if (step % (20 / launches_a_step) == 0) made.launches(line, "step");
+    }
+    made.kernel(a_ms);
+    return made.report()["findings"].at(0);
+  };
+  CHECK(first_finding(10)["kind"] == "launch_bound");
+  CHECK(first_finding(10)["place"] == "/a/t.py:5");
+  CHECK(first_finding(1)["kind"] == "host_line");
+}
+
+TEST_CASE("a helper thread's waits are not the program's") {
+  const auto kinds = [](const Strings& waiting) {
+    MadeStacks made;
+    made.stack({"step /a/t.py 5"});
+    const long waits = made.stack(waiting);
+    for (int step = 0; step < 2000; ++step) {
+      made.kernel(100'000);
+      made.wait(waits, "copy");
+      made.idle(100'000);
+    }
+    made.launches(made.stack({"step /a/t.py 5"}), "step");
+    made.kernel(100'000);
+    return made.report()["findings"].at(0)["kind"];
+  };
+  CHECK(kinds({"step /a/t.py 7"}) == "drain");
+  CHECK(kinds({"Transfer " + site_packages + "jax_plugins/xla_cuda_plugin.so"}) == "launch_bound");
+}
+
+TEST_CASE("slow steps in a convolution point to cuDNN's search, and its trials are at stake too") {
+  MadeStacks made;
+  const long search =
+      made.stack({"step /a/t.py 4", "Conv2d._conv_forward " + site_packages + "torch/nn/modules/conv.py 9"});
+  for (int step = 1; step <= 200; ++step) {
+    made.kernel(step % 50 == 25 ? 110 * a_ms : 10 * a_ms);
+    if (step % 50 == 25) made.idle_in(search, 200 * a_ms, "running");
+  }
+  const Json finding = made.report()["findings"].at(0);
+  CHECK_HOLDS(finding["cure"].get<std::string>(), "cudnn.benchmark = False");
+  CHECK(finding["stake_us"].get<double>() == doctest::Approx(1.2e6).epsilon(0.01));
+}
+
 TEST_CASE("each chore has its cure") {
   const std::map<std::string, std::string> cures{
       {"compile_inner " + site_packages + "torch/_dynamo/convert_frame.py 9", "TORCH_LOGS=recompiles"},
@@ -137,6 +185,9 @@ TEST_CASE("one cause is one finding") {
   CHECK(only(findings_with({{{"forward /a/t.py 4", "cudaMalloc /cuda/libcudart.so.13"}, "cuda"},
                             {{"tidy /a/t.py 9", "empty_cache " + site_packages + "torch/cuda/memory.py 9"},
                              "cuda"}})) == "/a/t.py:9");
+  CHECK(only(findings_with({{{"RunCompiler " + site_packages + "jax_plugins/xla_cuda_plugin.so"}, "running"},
+                            {{"step /a/t.py 4", "compile " + site_packages + "jax/_src/compiler.py 9"},
+                             "blocked"}})) == "/a/t.py:4");
   CHECK(only(findings_with({{{"forward /a/t.py 4"}, "gil"}, {{"backward /a/t.py 9"}, "gil"}})).is_null());
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <csignal>
 
+#include "common/support/text.hpp"
 #include "shim/host/python_layout.hpp"
 #include "tests/host/sampled_job.hpp"
 
@@ -127,6 +128,15 @@ TEST_CASE("so has each Python from 3.9 to 3.14" * doctest::skip(all_pythons().em
   for (const std::string& python : all_pythons()) check_python(python);
 }
 
+TEST_CASE("allocations that are shorter than a sample are named" * doctest::skip(!on_path("python3"))) {
+  SampledJob job;
+  job.run_python("python3", "allocations");
+  const Json first = job.report()["findings"].at(0);
+  INFO(first.dump());
+  CHECK(has(first["evidence"], "allocates or frees memory in cuMemAlloc"));
+  CHECK(first["place"] == concat(host_program("scenes.py"), ":", line_marked("allocates")));
+}
+
 TEST_CASE("a killed process's last line is on the disk, even beyond the size limit" *
           doctest::skip(!on_path("python3"))) {
   for (const char* options : {"", "maxlogsize 1k", "tracesample 5"}) {
@@ -146,6 +156,24 @@ TEST_CASE("a killed process's last line is on the disk, even beyond the size lim
     CHECK(python.wait().signal == SIGKILL);
     CHECK(is_named());
   }
+}
+
+TEST_CASE("a kernel that hangs between trace windows is told, with the line that waits for it" *
+          doctest::skip(!on_path("python3"))) {
+  SampledJob job("tracesample 1");
+  job.set("CUPROFILE_TEST_TIME_SCALE", "0.1");
+  preload_sanitizer(job);
+  Process python({"python3", host_program("scenes.py"), "endless_kernel"}, job.variables(), job.path());
+  const auto has_stood_still = [&] {
+    const std::filesystem::path samples = job.path("app.csv.host.csv");
+    return std::filesystem::exists(samples) && read_table(samples).where("state", "cuda").sum("time") > 8e9;
+  };
+  REQUIRE(eventually(has_stood_still, std::chrono::seconds(60)));
+  kill(python.pid(), SIGKILL);
+  python.wait();
+  const Json report = job.report();
+  CHECK(report["hang"]["cause"] == "kernel");
+  CHECK(report["rank_states"].at(0)["line"] == line_marked("endless"));
 }
 
 TEST_CASE("a Python that cannot be read is refused with a reason") {

@@ -39,14 +39,17 @@ std::string samples_in(const SampledTime& time) {
   return fmt::format("{:.0f} samples in the GPU's gaps", time.samples);
 }
 
-double ns_of(const HostCause& cause, IdlePart part) {
-  double ns = 0;
-  for (const IdleStack* idle : cause.stacks) ns += part(idle->time).ns;
-  return ns;
-}
-
 bool is_in_slow_steps(const HostCause& cause) {
   return ns_of(cause, in_slow_steps) > nearly_all * cause.time.ns;
+}
+
+bool is_convolution_in_slow_steps(const HostCause& cause) {
+  double ns = 0;
+  for (const IdleStack* idle : cause.stacks) {
+    const auto convolves = [](const Frame* frame) { return frame->function.ends_with("._conv_forward"); };
+    if (std::ranges::any_of(frames_of(idle->stack), convolves)) ns += idle->time.in_slow_steps.ns;
+  }
+  return ns > nearly_all * cause.time.ns;
 }
 
 class CauseFinder {
@@ -55,8 +58,13 @@ class CauseFinder {
     for (const auto& [name, stacks] : host.launches) {
       for (const LaunchStack& launch : stacks) {
         std::set<FunctionKey> functions;
-        for (const Frame* frame : frames_of(launch.stack)) functions.insert(key_of(*frame));
+        std::set<const Frame*> lines;
+        for (const Frame* frame : frames_of(launch.stack)) {
+          functions.insert(key_of(*frame));
+          lines.insert(frame);
+        }
         for (const FunctionKey& function : functions) launches_under_[function] += launch.calls.calls;
+        for (const Frame* frame : lines) launches_at_[frame] += launch.calls.calls;
         launches_ += launch.calls.calls;
       }
     }
@@ -83,6 +91,10 @@ class CauseFinder {
     }
     std::ranges::stable_sort(causes, std::greater(), [](const HostCause& cause) { return cause.time.ns; });
     for (std::size_t i = 0; i < causes.size(); ++i) join_parts_of_a_phase(causes, i);
+    for (HostCause& cause : causes) {
+      cause.is_launching = is_launching(cause);
+      cause.is_convolution = is_convolution_in_slow_steps(cause);
+    }
     return causes;
   }
 
@@ -148,15 +160,46 @@ class CauseFinder {
            });
   }
 
-  static HostCause of_culprit(const IdleCulprit& culprit, IdlePart part) {
-    // The line to change is the root's, though others pay for it.
-    std::vector<IdleCulprit> to_change{{}};
-    for (const IdleStack* idle : culprit.stacks) {
-      if (!is_among(idle->place.chore, std::array{Chore::emptying_cache, Chore::starting_loaders})) continue;
-      to_change.front().stacks.push_back(idle);
-      to_change.front().time += idle->time;
+  /// On a slow host, or in a heavy framework, the gaps between launches grow beyond tiny ones.
+  bool is_launching(const HostCause& cause) const {
+    constexpr double most_ns_of_a_launch = 150e3;
+    const auto launches = launches_at_.find(cause.line);
+    if (launches == launches_at_.end() || !(is_plain_work(cause) || is_plain_call(cause))) return false;
+    double brief_ns = 0;
+    for (const IdleStack* idle : cause.stacks) brief_ns += idle->time.in_brief_gaps_ns;
+    constexpr double most = 0.6;
+    return brief_ns > most * ns_of(cause, after_start_up) &&
+           cause.line_ns < most_ns_of_a_launch * launches->second;
+  }
+
+  bool is_plain_call(const HostCause& cause) const {
+    return cause.chore == Chore::none && cause.state == HostState::cuda &&
+           (cause.callee.empty() || contains(cause.callee, "Launch")) &&
+           std::ranges::none_of(host_.waits,
+                                [&](const WaitSite& site) { return site.place.frame == cause.line; });
+  }
+
+  /// The line to change is that of a chore's root, though others pay for it. And it is the user's, though a
+  /// compiler's own threads may do most of the work.
+  static IdleCulprit part_to_change(const IdleCulprit& culprit, IdlePart part) {
+    const auto of_root = [](const Place& place) {
+      return is_among(place.chore, std::array{Chore::emptying_cache, Chore::starting_loaders});
+    };
+    const auto of_user = [](const Place& place) { return place.is_users; };
+    for (const auto is_wanted : std::array<bool (*)(const Place&), 2>{of_root, of_user}) {
+      IdleCulprit wanted;
+      for (const IdleStack* idle : culprit.stacks) {
+        if (!is_wanted(idle->place)) continue;
+        wanted.stacks.push_back(idle);
+        wanted.time += idle->time;
+      }
+      if (part(wanted.time).ns > 0) return wanted;
     }
-    if (part(to_change.front().time).ns == 0) to_change = {culprit};
+    return culprit;
+  }
+
+  static HostCause of_culprit(const IdleCulprit& culprit, IdlePart part) {
+    const std::vector<IdleCulprit> to_change{part_to_change(culprit, part)};
     const Blamed blamed = blame(to_change, part).front();
     const Place& place = blamed.top->place;
     const bool is_anywhere = blamed.place() != place.text();
@@ -310,10 +353,17 @@ class CauseFinder {
   const HostProfile& host_;
   const TimeUse& use_;
   std::map<FunctionKey, double> launches_under_;
+  std::map<const Frame*, double> launches_at_;
   double launches_ = 0;
 };
 
 }  // namespace
+
+double ns_of(const HostCause& cause, IdlePart part) {
+  double ns = 0;
+  for (const IdleStack* idle : cause.stacks) ns += part(idle->time).ns;
+  return ns;
+}
 
 bool is_worth_a_finding(const SampledTime& time, const TimeUse& use, double share) {
   constexpr double least_samples = 8;

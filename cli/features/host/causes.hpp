@@ -22,7 +22,11 @@ struct HostCause {
   HostState state = HostState::running;
   std::string callee;
   bool is_of_small_callees = false;
+  bool is_launching = false;    ///< Its line only takes its usual time for each of many launches.
+  bool is_convolution = false;  ///< PyTorch's, in slow steps.
 };
+
+double ns_of(const HostCause& cause, IdlePart part);
 
 /// Whether so much sampled time is worth a finding.
 bool is_worth_a_finding(const SampledTime& time, const TimeUse& use, double share);

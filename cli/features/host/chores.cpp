@@ -67,6 +67,7 @@ constexpr NativeSign native_signs[] = {
     {"libtorch_cuda", "generate_and_filter_plans", Chore::cudnn_planning},
     {"libcudnn", "cudnnBackendFinalize", Chore::cudnn_planning},
     {"libcudnn", "cudnnFindConvolution", Chore::cudnn_planning},
+    {"xla_cuda_plugin", "Compile", Chore::xla},
     {"libnvrtc", "", Chore::nvrtc},
     {"libnvJitLink", "", Chore::nvrtc},
     {"", "emptyCache", Chore::emptying_cache},

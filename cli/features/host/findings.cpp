@@ -17,12 +17,15 @@ namespace cuprofile::cli::host_stacks {
 namespace {
 
 constexpr double least_share_of_a_place = 0.25;
+constexpr double least_share_of_a_caller = 0.5;
+constexpr double least_share_of_trials = 0.02;
 
 /// A finding whose headline waits until its stake is settled.
 struct LineFinding {
   Finding finding;
   std::string waits_for;  ///< "tokenize, train.py:16, which runs Python"; empty to keep the usual headline.
   bool has_own_cure = false;
+  double trials_ns = 0;  ///< At stake too, though the GPU does not wait then.
 };
 
 /// Without debug information, its place is only a binary.
@@ -37,7 +40,7 @@ struct DrainingFunction {
 std::vector<DrainingFunction> draining_functions(const HostProfile& host) {
   std::map<std::pair<std::string_view, std::string_view>, DrainingFunction> by_function;
   for (const WaitSite& site : host.waits) {
-    if (site.place.frame == nullptr || site.calls.drains == 0) continue;
+    if (site.place.frame == nullptr || site.calls.drains == 0 || site.place.is_on_helper_thread) continue;
     DrainingFunction& function = by_function[{site.place.frame->function, site.place.frame->file}];
     if (function.top == nullptr || site.calls.drains > function.top->calls.drains) function.top = &site;
     function.calls += site.calls;
@@ -83,13 +86,19 @@ class IdleFindings {
   void revise(std::vector<Finding>& findings) {
     double in_gaps_ns = 0;
     double between_launches_ns = 0;
+    double launching_ns = 0;
     for (const HostCause& cause : find_host_causes(host_, use_)) {
-      lines_.push_back(of_cause(cause));
       in_gaps_ns += cause.time.ns - cause.between_launches_ns;
+      if (cause.is_launching) {
+        launching_ns += cause.time.ns - cause.between_launches_ns;
+        continue;
+      }
+      lines_.push_back(of_cause(cause));
       between_launches_ns += cause.between_launches_ns;
     }
     settle_long_gaps(findings, in_gaps_ns);
-    settle_tiny_gaps(findings, between_launches_ns);
+    add_slow_launches(profile_, launching_ns, findings);
+    settle_tiny_gaps(findings, between_launches_ns, launching_ns > 0);
     const auto copies = std::ranges::find(findings, std::string_view("pageable_copies"), &Finding::kind);
     if (copies != findings.end()) take(findings, copies, "");
     join_those_of_one_line();
@@ -113,6 +122,10 @@ class IdleFindings {
              "or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
     }
     if (cause.chore != Chore::none) return std::string(words_of(cause.chore).cure);
+    if (cause.is_convolution) {
+      return concat("A convolution takes that long when cuDNN chooses algorithms. ",
+                    words_of(Chore::cudnn_planning).cure);
+    }
     if (cause.state == HostState::mpi) return std::string(cure_for_exchanges);
     if (cause.state == HostState::blocked)
       return "Let another thread wait for it ahead of time, or queue work on the GPU first.";
@@ -165,7 +178,19 @@ class IdleFindings {
              .culprit = concat(cause.state == HostState::mpi ? "for other ranks in " : "for ", cause.place),
              .relative_error = cause.time.figure().error / cause.time.ns},
             cause.place + cause.doing,
-            cause.chore != Chore::none || cause.state == HostState::gc};
+            cause.chore != Chore::none || cause.state == HostState::gc,
+            time_of_trials(cause)};
+  }
+
+  /// A tuner also keeps the GPU busy with its trials, which are the rest of what the slow steps cost.
+  double time_of_trials(const HostCause& cause) const {
+    const bool tunes =
+        cause.is_convolution || cause.chore == Chore::cudnn_planning || cause.chore == Chore::triton_tuning;
+    double idle_ns = 0;
+    for (const IdleStack& idle : host_.idle) idle_ns += idle.time.in_slow_steps.ns;
+    if (!tunes || !profile_.steps || idle_ns == 0) return 0;
+    const double busy_ns = tracks_ * profile_.steps->slow_excess_ns.value - idle_ns;
+    return std::max(0.0, busy_ns) * ns_of(cause, in_slow_steps) / idle_ns;
   }
 
   /// Findings that name no line make way where those that do explain half of their gaps.
@@ -190,7 +215,7 @@ class IdleFindings {
 
   /// Tiny gaps go to host work that launches nothing, then to lines that drain the GPU, and only what is left
   /// to the launches themselves.
-  void settle_tiny_gaps(std::vector<Finding>& findings, double explained_ns) {
+  void settle_tiny_gaps(std::vector<Finding>& findings, double explained_ns, bool has_slow_launches) {
     const std::vector<DrainingFunction> functions = draining_functions(host_);
     const double own_ns = std::max(0.0, host_.short_gaps_ns - use_.tracing_ns.value - explained_ns);
     const auto tiny = std::ranges::find(findings, std::optional(Cause::launches), &Finding::idle_cause);
@@ -220,7 +245,8 @@ class IdleFindings {
       tiny->place_share = most.top->calls.drains / drains;
       take(findings, tiny, 2 * most.calls.drains >= drains ? drains_it(most) : "");
     } else {
-      name_launching_line(*tiny);
+      name_launching_line(*tiny, has_slow_launches ? after_start_up : between_launches,
+                          has_slow_launches ? use_.idle_ns.value : host_.short_gaps_ns);
       take(findings, tiny, "");
     }
   }
@@ -254,19 +280,30 @@ class IdleFindings {
         drains_it(function)};
   }
 
-  void name_launching_line(Finding& finding) const {
-    const std::vector<Blamed> blamed = blame(host_.culprits, between_launches);
-    const auto first = std::ranges::find_if(blamed, [&](const Blamed& b) {
-      const auto has_it = [&](const LineFinding& line) {
-        return line.finding.place == b.top->place.frame->where(true);
-      };
-      return b.top->place.is_users && std::ranges::none_of(lines_, has_it);
-    });
-    if (first == blamed.end()) return;
-    const double share = first->line_share * first->time.ns / host_.short_gaps_ns;
-    if (share < least_share_of_a_place || !is_worth_a_finding(first->time, use_, 0)) return;
-    finding.place = first->top->place.frame->where(true);
-    finding.place_share = share;
+  /// The user's line with most of the time between launches, or else the nearest caller that has most of it.
+  void name_launching_line(Finding& finding, IdlePart part, double all_ns) const {
+    std::map<std::pair<std::size_t, std::string>, SampledTime> by_line;  // By how far out, and place.
+    for (const IdleStack& idle : host_.idle) {
+      if (!idle.place.is_users) continue;
+      const std::string own = idle.place.frame->where(true);
+      if (std::ranges::any_of(lines_, [&](const LineFinding& line) { return line.finding.place == own; }))
+        continue;
+      by_line[{0, own}] += part(idle.time);
+      const std::vector<const Frame*>& callers = idle.place.users_callers;
+      // The outermost calls everything, and so says nothing.
+      for (std::size_t depth = 1; depth < callers.size(); ++depth)
+        by_line[{SIZE_MAX - depth, callers[callers.size() - 1 - depth]->where(true)}] += part(idle.time);
+    }
+    std::size_t level = SIZE_MAX;
+    for (const auto& [key, time] : by_line) {
+      const double share = time.ns / all_ns;
+      const double least = key.first == 0 ? least_share_of_a_place : least_share_of_a_caller;
+      if (key.first > level) return;
+      if (share < std::max(least, finding.place_share) || !is_worth_a_finding(time, use_, 0)) continue;
+      level = key.first;
+      finding.place = key.second;
+      finding.place_share = share;
+    }
   }
 
   /// They are about different parts of the time, so their stakes add up. The words are those of the one that
@@ -296,6 +333,11 @@ class IdleFindings {
       line.finding.headline = fmt::format("The GPU waits ~{}{} ({}) for {}.", format_time(ns / tracks_),
                                           use_.tracks > 1 ? " on average" : "",
                                           format_percent(ns / use_.after_start_up_ns(), 0), line.waits_for);
+    }
+    if (matters(line.trials_ns, use_, least_share_of_trials)) {
+      line.finding.stake_ns = ns + line.trials_ns;
+      line.finding.headline += concat(" Kernels that are tried meanwhile take another ~",
+                                      format_time(line.trials_ns / tracks_), ".");
     }
     return std::move(line.finding);
   }

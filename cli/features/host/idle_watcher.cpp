@@ -12,6 +12,8 @@ namespace {
 constexpr std::uint64_t self_contained_gap_ns = 25'000'000;
 /// If the samples stand for less than this part of the time, the rest counts as not sampled.
 constexpr double least_sampled_share = 0.25;
+/// A framework can take this long to get a launch or a graph ready.
+constexpr std::uint64_t longest_brief_gap_ns = 2'000'000;
 constexpr int gaps_of_a_refill = 3;
 
 using IdleKey = std::pair<StackId, HostState>;
@@ -22,12 +24,14 @@ struct Pool {
     double weight_ns = 0;
     double squares = 0;
     double samples = 0;
+    double brief_ns = 0;
     Interval longest;
 
     Seen& operator+=(const Seen& more) {
       weight_ns += more.weight_ns;
       squares += more.squares;
       samples += more.samples;
+      brief_ns += more.brief_ns;
       if (more.longest.length() > longest.length()) longest = more.longest;
       return *this;
     }
@@ -162,6 +166,7 @@ class IdleWatcher : public GapWatcher {
       seen.weight_ns += weight_ns;
       seen.squares += weight_ns * weight_ns;
       ++seen.samples;
+      if (gap.during.length() <= longest_brief_gap_ns) seen.brief_ns += weight_ns;
       if (gap.during.length() >= self_contained_gap_ns) {
         // Its own part, or any line that a checkpoint's gap also holds would lead there.
         const Interval own{sample.start,
@@ -187,7 +192,10 @@ class IdleWatcher : public GapWatcher {
        : is_short                   ? more.between_launches
                                     : more.in_gaps) = time;
       if (stretch == Stretch::slow_step) more.in_slow_steps = time;
-      if (stretch != Stretch::start_up) more.longest = seen.longest;
+      if (stretch != Stretch::start_up) {
+        more.in_brief_gaps_ns = scale * seen.brief_ns;
+        more.longest = seen.longest;
+      }
       totals_.idle[key] += more;
     }
   }

@@ -81,6 +81,7 @@ void describe_native_thread(FrameSpan frames, Place& place) {
   if (!std::ranges::any_of(frames, in_autograd)) {
     if (packaged != frames.end()) place.frame = *packaged;
     place.no_python = concat("a thread of ", file_name_of(place.frame->binary));
+    place.is_on_helper_thread = true;
     return;
   }
   place.no_python = "autograd's thread";

@@ -21,6 +21,8 @@ struct Place {
   Chore chore = Chore::none;
   std::string no_python;  ///< In a Python job, which thread has no Python line; else empty.
 
+  bool is_on_helper_thread = false;  ///< Such a thread, but not autograd's: Python does not wait for it.
+
   /// "tokenize, train.py:16".
   std::string text() const;
 };

@@ -33,9 +33,10 @@ struct IdleTime {
   SampledTime in_gaps;           ///< After start-up.
   SampledTime between_launches;  ///< The same, in gaps of up to `longest_launch_gap_ns`.
   SampledTime in_start_up;
-  SampledTime in_whole_run;   ///< By the shim's own sums, where files were cut off.
-  SampledTime in_slow_steps;  ///< A part of the first two.
-  Interval longest;           ///< Of the gaps that have such a sample; of a long one, its own part.
+  SampledTime in_whole_run;     ///< By the shim's own sums, where files were cut off.
+  SampledTime in_slow_steps;    ///< A part of the first two.
+  double in_brief_gaps_ns = 0;  ///< The part of the first two in gaps that one slow launch can make.
+  Interval longest;             ///< Of the gaps that have such a sample; of a long one, its own part.
 
   SampledTime after_start_up() const { return SampledTime(in_gaps) += between_launches; }
 
@@ -45,6 +46,7 @@ struct IdleTime {
     in_start_up += more.in_start_up;
     in_whole_run += more.in_whole_run;
     in_slow_steps += more.in_slow_steps;
+    in_brief_gaps_ns += more.in_brief_gaps_ns;
     if (more.longest.length() > longest.length()) longest = more.longest;
     return *this;
   }

@@ -59,22 +59,25 @@ void add_compiles_of(const Compiler& compiler, const Ranges& ranges, const Profi
   Figure idle_ns;
   Interval longest;
   for (const IdleGroup& gaps : profile.idle) {
-    const auto compiles = by_function.find(compiler.function_in(gaps.cause));
-    if (gaps.kind != Cause::range || compiles == by_function.end()) continue;
-    compiles->second.idle_ns += gaps.ns;
+    const std::string_view function = compiler.function_in(gaps.cause);
+    if (gaps.kind != Cause::range || function.empty()) continue;
+    // XLA's tuner compiles parts of a function under names of their own.
+    if (const auto compiles = by_function.find(function); compiles != by_function.end())
+      compiles->second.idle_ns += gaps.ns;
     idle_ns += gaps.ns;
     if (gaps.longest.length() > longest.length()) longest = gaps.longest;
   }
-  if (!matters(idle_ns, profile.time_use)) return;
-
+  if (by_function.empty()) return;
   const auto& [function, most] = *std::ranges::max_element(
       by_function, {}, [](const auto& entry) { return entry.second.idle_ns.value; });
+  if (!matters(idle_ns, profile.time_use) || 4 * most.idle_ns.value < idle_ns.value) return;
+
   Finding finding{
       .kind = "repeated_compiles",
       .title = concat(function, " is compiled again and again"),
       .evidence = concat(compiler.name, " compiles it ", most.calls.mark(),
                          format_count(std::round(most.calls.value)), " times, and the GPU waits for that",
-                         by_function.size() > 1 ? " and for other functions" : "", " for ",
+                         most.idle_ns.value < idle_ns.value ? " and for other compiles" : "", " for ",
                          share_of_run(idle_ns, profile.time_use)),
       .cure = std::string(compiler.cure),
       .stake_ns = idle_ns.value,
@@ -91,7 +94,7 @@ void add_compiles_of(const Compiler& compiler, const Ranges& ranges, const Profi
   }
   std::erase_if(findings, [&](const Finding& other) {
     return is_of_stacks(other) ||
-           (other.idle_cause == Cause::range && by_function.contains(compiler.function_in(other.idle_name)));
+           (other.idle_cause == Cause::range && !compiler.function_in(other.idle_name).empty());
   });
   findings.push_back(std::move(finding));
 }

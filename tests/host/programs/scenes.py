@@ -56,6 +56,13 @@ def garbage():
     return heap
 
 
+def allocations():
+    def allocate():
+        run(b"malloc bytes=2000000")  # allocates
+
+    between_kernels(allocate, 300)
+
+
 def forks():
     for _ in range(20):
         run(b"launch parent; sync")
@@ -131,6 +138,13 @@ def hang():
         run(b"launch step n=20; sync")
         spin(0.01)
     load_batch()
+
+
+def endless_kernel():
+    run(b"launch step n=20000 us=1; sync")
+    between_kernels(lambda: time.sleep(0.02), 50)
+    run(b"launch step wait=1")
+    run(b"sync")  # endless
 
 
 globals()[sys.argv[1]]()
