@@ -116,7 +116,7 @@ std::optional<Finding> throttling(const Samples& samples, const Profile& profile
     if (gpu.throttled_ns == 0 || gpu.throttled_ns < least_throttled_share * gpu.sm_mhz.time_ns) continue;
     // Matrix products take a healthy GPU to its default power limit, and there it can lose a fifth of its
     // clock.
-    if (gpu.throttle == throttle::power_cap && !gpu.lowered_limit) continue;
+    if (gpu.throttle == throttle::power_cap && gpu.lowered_limit.watts == 0) continue;
     double lost = gpu.top_mhz > 0 ? 1 - gpu.throttled_mhz.mean().value_or(gpu.top_mhz) / gpu.top_mhz : 0;
     // One that was too hot all the time has not shown its full clock.
     if (gpu.throttle != throttle::power_cap && gpu.throttled_ns >= gpu.sm_mhz.time_ns) lost = 1;
@@ -126,21 +126,22 @@ std::optional<Finding> throttling(const Samples& samples, const Profile& profile
     if (worst == nullptr || gpu.throttled_ns > worst->throttled_ns) worst = &gpu;
   }
   if (worst == nullptr) return std::nullopt;
-  const std::optional<LoweredPowerLimit> limit =
-      worst->throttle == throttle::power_cap ? worst->lowered_limit : std::nullopt;
+  const bool by_power_alone = worst->throttle == throttle::power_cap;
+  const LoweredPowerLimit& limit = worst->lowered_limit;
   Finding finding{
       nullptr, "throttling", "Throttling",
       fmt::format("{} was held back by {} for {}, at {:.0f} MHz against {:.0f} at most{}", worst->label,
-                  limit ? fmt::format("a power limit of {} W", limit->watts)
+                  by_power_alone ? fmt::format("a power limit of {} W", limit.watts)
                   : (worst->throttle & throttle::heat) != 0 ? "heat"
                                                             : "its power supply or heat",
                   format_time(std::min(worst->throttled_ns, busy_ns)),
                   worst->throttled_mhz.mean().value_or(0), worst->top_mhz,
                   throttled > 1 ? concat("; ", throttled, " GPUs were throttled") : ""),
-      limit ? fmt::format(
-                  "Its default limit is {0} W. An administrator can go back to that: nvidia-smi -pl {0}",
-                  limit->default_watts)
-            : "Have the node's cooling and power supply checked, and use another node meanwhile."};
+      by_power_alone
+          ? fmt::format(
+                "Its default limit is {0} W. An administrator can go back to that: nvidia-smi -pl {0}",
+                limit.default_watts)
+          : "Have the node's cooling and power supply checked, and use another node meanwhile."};
   finding.stake_ns = stake_ns;
   return finding;
 }

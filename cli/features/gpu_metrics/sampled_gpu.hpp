@@ -53,7 +53,7 @@ struct TimeMean {
 };
 
 struct LoweredPowerLimit {
-  std::uint64_t watts = 0;
+  std::uint64_t watts = 0;  ///< 0 unless it is known to be below the default.
   std::uint64_t default_watts = 0;
 };
 
@@ -74,7 +74,7 @@ struct SampledGpu {
   TimeMean throttled_mhz;
   double throttled_ns = 0;
   std::uint64_t throttle = 0;
-  std::optional<LoweredPowerLimit> lowered_limit;
+  LoweredPowerLimit lowered_limit;
   std::uint64_t gap_ns = 0;
 
   // For the fit.
