@@ -39,15 +39,17 @@ void check_planted_line(const std::string& name, const std::string& cure) {
   CHECK(has(first["cure"].get<std::string>(), cure));
 }
 
-TEST_CASE("a DataLoader without workers, a hidden .item() and torch.save are named" *
-          doctest::skip(cannot_import("torch"))) {
-  check_planted_line("data_loader", "num_workers");
-  check_planted_line("hidden_item", ".item()");
-  check_planted_line("checkpoint", "async_save");
-}
+TEST_SUITE("alone") {
+  TEST_CASE("a DataLoader without workers, a hidden .item() and torch.save are named" *
+            doctest::skip(cannot_import("torch"))) {
+    check_planted_line("data_loader", "num_workers");
+    check_planted_line("hidden_item", ".item()");
+    check_planted_line("checkpoint", "async_save");
+  }
 
-TEST_CASE("a recompile in JAX is named" * doctest::skip(cannot_import("jax"))) {
-  check_planted_line("recompile", "shapes");
+  TEST_CASE("a recompile in JAX is named" * doctest::skip(cannot_import("jax"))) {
+    check_planted_line("recompile", "shapes");
+  }
 }
 
 }  // namespace
