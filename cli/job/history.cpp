@@ -36,6 +36,17 @@ Interval interval_in(const SideRow& row, std::uint64_t origin_ns) {
   return {start, within(start + static_cast<std::int64_t>(row.number("duration")))};
 }
 
+std::vector<Interval> saves_in(const Notes& notes, std::uint64_t origin_ns) {
+  constexpr std::uint64_t longest_ns = 1'000'000'000;
+  std::vector<Interval> saves;
+  for (const auto& [start_ns, duration_ns] : notes.saves) {
+    const std::int64_t start =
+        std::clamp(static_cast<std::int64_t>(start_ns - origin_ns), earliest_time, latest_time);
+    saves.push_back({start, start + static_cast<std::int64_t>(std::min(duration_ns, longest_ns))});
+  }
+  return saves;
+}
+
 bool says_it_is_sampled(const LogFile& log) {
   if (log.notes) return log.notes->trace_sample || log.notes->has_only_first_window;
   return LogReader(log, {.preview = true}).segment().trace_sample_percent.has_value();
@@ -74,6 +85,7 @@ History::History(const ProcessLogs& logs, std::uint64_t origin_ns, Warnings& war
     : origin_ns_(origin_ns) {
   for (const LogFile* log : logs) {
     ended_early_ |= log->notes && !log->notes->ended_in_order.value_or(true);
+    if (log->notes && log->notes->saves.size() > saves.size()) saves = saves_in(*log->notes, origin_ns);
     read_events(*log, warnings);
     if (!counts_launches) read_closed_windows(*log, warnings);
   }

@@ -46,6 +46,8 @@ class History {
   std::vector<Interval> quiet;  ///< No thread launched, copied or waited for a GPU.
   std::vector<Interval> waits;  ///< A thread stayed in one such call.
 
+  std::vector<Interval> saves;  ///< A thread waited for its rows to be saved.
+
  private:
   void read_events(const LogFile& log, Warnings& warnings);
   void read_closed_windows(const LogFile& log, Warnings& warnings);

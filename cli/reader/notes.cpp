@@ -108,6 +108,7 @@ Notes notes_in(const YAML::Node& root, int format) {
   notes.has_only_first_window =
       sampling && sampling.IsMap() && sampling["scale"] && sampling["scale"].IsNull();
   take(root, "cut_off", notes.cut_off);
+  take(root, "saves", notes.saves);
   take(root, "cut_off_ns", notes.cut_off_ns);
   take(root, "complete_until_ns", notes.complete_until_ns);
   notes.is_cut = notes.complete_until_ns || !notes.cut_off.empty() || notes.lost.contains("size_limit") ||

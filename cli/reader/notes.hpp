@@ -55,6 +55,7 @@ struct Notes {
   std::string cut_off;
   std::optional<std::uint64_t> cut_off_ns;
   bool is_cut = false;  ///< The log lacks its end, or may. Notes of format 1 do not say from when.
+  std::map<std::uint64_t, std::uint64_t> saves;    ///< When the job waited for the writer, and for how long.
   std::optional<std::uint64_t> complete_until_ns;  ///< Every row that began before then is in the log.
   std::string unfinished_method;
 

@@ -42,6 +42,8 @@ class ChunkAccumulator {
 
     SegmentWork& work = result_.segments.back();
     ++work.rows;
+    if (launch.name->kind == Kind::kernel && !record.slowed && record.value_or(Column::cputime, 0) > 0)
+      work.launch_times.add(record[Column::cputime]);
     const std::uint64_t tag =
         entry.tag | (has_holes_ ? stretch_tag(rows) : 0) | (record.slowed ? RowTag::slowed : 0) |
         (launch.name->kind == Kind::copy && is_pageable_copy(record) ? RowTag::pageable : 0);
@@ -157,6 +159,7 @@ class ChunkAccumulator {
 void SegmentWork::add(const SegmentWork& more) {
   rows += more.rows;
   rows_without_start += more.rows_without_start;
+  launch_times += more.launch_times;
   append(on_gpu, more.on_gpu);
   append(launches, more.launches);
 }

@@ -4,6 +4,7 @@
 #include "cli/profile/timeline.hpp"
 #include "cli/reader/log_reader.hpp"
 #include "cli/sums/activity_table.hpp"
+#include "cli/sums/launch_times.hpp"
 
 namespace cuprofile::cli {
 
@@ -22,6 +23,7 @@ struct SegmentWork {
   Segment segment;
   std::uint64_t rows = 0;
   std::uint64_t rows_without_start = 0;
+  LaunchTimes launch_times;
   Batches on_gpu;
   Batches launches;  ///< With true times. Each starts at its call on the host, and is as long as on the GPU.
 

@@ -35,7 +35,8 @@ constexpr std::string_view library_marks[] = {"cudnn",         "cublas",       "
                                               "cusolver",      "curand",       "regular_fft",
                                               "vector_fft",    "at::native::", "at_cuda_detail::",
                                               "cub::",         "thrust::",     "pytorch_flash::",
-                                              "gemmk1_kernel", "gemv2",        "splitKreduce_kernel"};
+                                              "gemmk1_kernel", "gemv2",        "splitKreduce_kernel",
+                                              "cupy_"};
 constexpr std::string_view library_cure =
     "This kernel is a library's, so change what it is given: contiguous and aligned data, another layout, "
     "sizes that are multiples of 8. Or try a newer release.";

@@ -77,7 +77,7 @@ double noise_of_mean(std::span<const KeptStep> steps) {
 /// `unkept` steps were not timed, or not kept. They are taken to be slow as often as the kept ones, except
 /// for the host's long silences, which are all known.
 void add_slow_steps(std::span<const KeptStep> steady, const Figure& unkept, const UntracedSteps& untraced,
-                    Steps& steps) {
+                    std::span<const Interval> saves, Steps& steps) {
   const double median_ns = steps.median_ns.value;
   const double least_excess_ns = (slow_step - 1) * median_ns;
   ByWindow all;
@@ -85,7 +85,9 @@ void add_slow_steps(std::span<const KeptStep> steady, const Figure& unkept, cons
   ByWindow excess_ns;
   for (const KeptStep& step : steady) {
     all.add(step.group, 1);
-    const double excess = length_of(step) - median_ns;
+    double excess = length_of(step) - median_ns;
+    if (excess <= least_excess_ns) continue;
+    for (const Interval& save : saves) excess -= static_cast<double>(save.overlap(step.during));
     if (excess <= least_excess_ns) continue;
     steps.slowest.push_back(step);
     const bool is_scaled = untraced.quiet.empty() || excess < static_cast<double>(long_gap_ns);
@@ -193,7 +195,7 @@ std::optional<Steps> StepStatistics::finish(std::int64_t end_ns, const Coverage&
   const auto unkept = static_cast<double>((untraced.during ? count_ : timed_) - kept_.size());
   add_slow_steps(steady,
                  is_sample ? Figure::estimate(unkept + untraced.count.value, untraced.count.error) : Figure(),
-                 untraced, steps);
+                 untraced, saves_, steps);
   for (const Step& step : kept_) steps.starts.push_back(step.during.start);
   return steps;
 }

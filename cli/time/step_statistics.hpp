@@ -20,6 +20,9 @@ struct UntracedSteps {
 /// Sums up steps that come in order, in bounded memory.
 class StepStatistics {
  public:
+  /// A step is not slow by the time in which the profiler `saves` rows.
+  explicit StepStatistics(std::span<const Interval> saves) : saves_(saves) {}
+
   /// One that is not `timed` reaches into a hole, and is only counted.
   void add(Interval during, WindowGroup group, bool timed);
 
@@ -34,6 +37,7 @@ class StepStatistics {
  private:
   bool is_kept(std::uint64_t number) const;
 
+  std::span<const Interval> saves_;
   std::vector<Kept> kept_;
   ByWindow seen_;
   std::uint64_t count_ = 0;

@@ -89,7 +89,8 @@ class StepCutter {
       : coverage_(source.track.process->coverage),
         loop_(loop),
         opening_(loop.kernels[opening]),
-        seen_(source.spilled.activities.size()) {
+        seen_(source.spilled.activities.size()),
+        statistics_(source.track.process->history.saves) {
     double bursts = 0;
     for (const Loop::Kernel& kernel : loop.kernels) {
       seen_[kernel.name].least_gap = kernel.least_gap;
@@ -273,7 +274,7 @@ std::optional<Steps> steps_of_loop(const StepSource& source, const Loop& loop) {
 
 std::optional<Steps> steps_of_range(const StepSource& source, const Batches& ranges,
                                     const std::string& name) {
-  StepStatistics statistics;
+  StepStatistics statistics(source.track.process->history.saves);
   ByWindow seen;
   std::int64_t end_ns = Coverage::all_time.start;
   for (EventReader<1> reader(source.spilled.spill, ranges); !reader.done(); reader.next()) {

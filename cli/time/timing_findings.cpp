@@ -107,19 +107,6 @@ void add_shared_gpus(const Profile& profile, std::vector<Finding>& findings) {
        .stake_ns = contended_ns});
 }
 
-/// How much longer than the ranks' mean all of a rank's kernels take.
-double excess_of_all_kernels(const Profile& profile, std::size_t rank) {
-  double ns = 0;
-  for (const Activity& kernel : profile.activities) {
-    if (kernel.kind != Kind::kernel || kernel.communicates) continue;
-    for (const auto& [other, time] : kernel.by_rank) {
-      const double own_ns = kernel.total_of(time).value_or(0) * time.shared_part;
-      ns += (other == rank ? own_ns : 0) - own_ns / static_cast<double>(profile.gpu_ranks().size());
-    }
-  }
-  return ns;
-}
-
 /// Slowed times say nothing of balance: counted launches of ranks that share a GPU wait for each other. And
 /// the rank that spends longest in a communication kernel is the one that came first.
 void add_imbalance(const Profile& profile, const Activity& kernel, std::vector<Finding>& findings) {
@@ -132,9 +119,9 @@ void add_imbalance(const Profile& profile, const Activity& kernel, std::vector<F
       imbalance->excess() * kernel.share < least_imbalance_of_all_time) {
     return;
   }
-  // Where ranks take turns, a kernel's time holds the others' turns, and those fall into different kernels.
-  if (std::ranges::find(findings, std::string_view("shared_gpu"), &Finding::kind) != findings.end() &&
-      2 * excess_of_all_kernels(profile, imbalance->slowest) < behind_ns)
+  // Where ranks take turns on a GPU, a kernel's time holds the others' turns.
+  const auto sharing = std::ranges::find(findings, std::string_view("shared_gpu"), &Finding::kind);
+  if (sharing != findings.end() && behind_ns * static_cast<double>(imbalance->ranks) <= sharing->stake_ns)
     return;
   findings.push_back(
       {.activity = &kernel,

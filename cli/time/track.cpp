@@ -5,6 +5,7 @@
 #include "cli/time/gap_sums.hpp"
 #include "cli/time/steps.hpp"
 #include "cli/time/tracing_cost.hpp"
+#include "common/tables/host_stacks.hpp"
 
 namespace cuprofile::cli {
 namespace {
@@ -14,9 +15,10 @@ class TrackVisitor {
  public:
   /// A row in a window stands for `weight` rows.
   TrackVisitor(const SpilledJob& spilled, const Process& process, Interval running, double weight,
-               const GapWatchers& watchers)
+               const GapWatchers& watchers, TracingCost cost)
       : overlaps(spilled.activities.size()),
         gaps(spilled),
+        tracing_cost(cost),
         spilled_(spilled),
         watchers_(watchers),
         coverage_(process.coverage),
@@ -184,6 +186,12 @@ bool is_from_shim(const SpilledJob& spilled, const Track& track) {
   return spilled.logs[track.logs.front()].segments.front().segment.from_shim;
 }
 
+bool has_host_stacks(const Job& job, const Process& process) {
+  return std::ranges::any_of(process.logs, [&job](std::size_t log) {
+    return job.logs[log].beside(host_stacks_table.suffix).has_value();
+  });
+}
+
 /// Where the run ends, and where start-up and wind-down lie in it.
 struct TrackExtent {
   Interval work;
@@ -289,7 +297,7 @@ TrackResult follow_track(const Job& job, const SpilledJob& spilled, const Track&
                              running, result.steps, share_in_doubt(track, remainder)};
   result.watchers = spilled.make_watchers(watched);
   TrackVisitor seen(spilled, process, running, 1 + untraced_rows / std::max(remainder.rows.sampled(), 1.0),
-                    result.watchers);
+                    result.watchers, {track.work.launch_times, has_host_stacks(job, process)});
   const Interval of_rows = extent_of(rows);
   for (const Interval& known : process.coverage.all_in(Coverage::State::complete, {run.start, of_rows.start}))
     seen.tell({known, Gap::Phase::start_up});

@@ -12,8 +12,9 @@ namespace cuprofile::cli {
 namespace {
 
 constexpr double least_stake = 0.001;  // Of all kernels' time.
-/// Of the time after start-up. Its user can only change what a library's kernel is given.
-constexpr double least_stake_in_a_library = 0.02;
+/// Of the time after start-up. Its user can only change what a library's kernel is given, and a finding
+/// without counters is only a lead.
+constexpr double least_stake_of_a_lead = 0.02;
 
 void drop_trifles(const Profile& profile, std::vector<Finding>& findings) {
   double kernels_ns = 0;
@@ -25,8 +26,8 @@ void drop_trifles(const Profile& profile, std::vector<Finding>& findings) {
   std::erase_if(findings, [&](const Finding& f) {
     if (!f.stake_ns) return false;
     return *f.stake_ns < least_stake * kernels_ns ||
-           (f.activity != nullptr && *f.stake_ns < least_stake_in_a_library * own_pace_ns &&
-            is_library_kernel(*f.activity));
+           (f.activity != nullptr && *f.stake_ns < least_stake_of_a_lead * own_pace_ns &&
+            (f.counters.empty() || is_library_kernel(*f.activity)));
   });
 }
 

@@ -63,8 +63,8 @@ void add_own_cost(const TimeUse& use, Section& section) {
         {"Profiler",
          concat("Tracing causes ~", format_time(use.tracing_ns.value / tracks), " of the idle time (",
                 format_percent(use.tracing_ns.value / use.after_start_up_ns(), 0),
-                " of the time after start-up) by an estimate, or up to twice that. No stake below includes "
-                "it")});
+                " of the time after start-up) by an estimate that may be off by half. No stake below "
+                "includes it")});
   }
 }
 

@@ -48,6 +48,13 @@ std::string on_one_line(const std::vector<std::string>& texts) {
   return concat("[", join(quoted, ", "), "]");
 }
 
+std::string on_one_line(const std::vector<EarlySave>& saves) {
+  std::vector<std::string> pairs;
+  pairs.reserve(saves.size());
+  for (const EarlySave& save : saves) pairs.push_back(concat(save.start_ns, ": ", save.duration_ns));
+  return concat("{", join(pairs, ", "), "}");
+}
+
 std::string describe(const TableNote& table) {
   std::string text = concat("lines: ", table.lines.value_or(0), ", lost: ", table.lost);
   if (table.complete_until_ns) text += concat(", complete_until_ns: ", *table.complete_until_ns);
@@ -145,6 +152,7 @@ std::string format_notes(const Notes& notes) {
   line("cut_off_ns", or_null(notes.cut_off_ns));
   line("complete_until_ns", or_null(notes.complete_until_ns));
   line("unfinished", or_null(notes.unfinished));
+  line("saves", on_one_line(notes.saves));
   return text + concat("messages:", one_per_line(notes.messages), "\n");
 }
 

@@ -68,6 +68,11 @@ struct TraceSample {
   std::optional<double> scale;   ///< Each later one stands for this many.
 };
 
+struct EarlySave {
+  std::uint64_t start_ns = 0;
+  std::uint64_t duration_ns = 0;
+};
+
 struct Notes {
   const ProcessFacts* process = nullptr;
   std::uint64_t updated_ns = 0;
@@ -92,6 +97,7 @@ struct Notes {
   std::optional<std::uint64_t> cut_off_ns;
   std::optional<std::uint64_t> complete_until_ns;  ///< Every row that began before then is in the log.
   std::optional<UnfinishedLaunch> unfinished;
+  std::vector<EarlySave> saves;
   std::vector<std::string> messages;
 };
 

@@ -42,7 +42,8 @@ void NvtxTable::poll(const Pass& pass, SideFile* file) {
 void NvtxTable::annotate(Notes& notes) const {
   if (NvtxRanges::instance().has_seen_ranges() || !may_have_missed_ranges_) return;
   notes.tables[&nvtx_ranges_table].missing["ranges"] =
-      "no NVTX range reached cuprofile; if the program has some, set NVTX_INJECTION64_PATH to the shim "
+      "no NVTX range of the program's own reached cuprofile; if it has some, set NVTX_INJECTION64_PATH to "
+      "the shim "
       "too, as 'cuprofile env' does";
 }
 

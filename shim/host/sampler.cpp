@@ -226,8 +226,11 @@ void Sampler::keep_within_budget(Time now) {
       static_cast<double>(cpu_ns - budget_cpu_ns_) / static_cast<double>(to_ns(now - budget_since_));
   // One dear moment, as when a large library's symbols are read, changes little.
   const double change = std::min(share / share_of_a_core, 1.25);
-  interval_ =
-      std::clamp(std::chrono::duration_cast<Duration>(interval_ * change), usual_interval, longest_interval);
+  // A process that was stopped has not saved up that time.
+  if (change > 1 || now - budget_since_ < 2 * budget_period) {
+    interval_ = std::clamp(std::chrono::duration_cast<Duration>(interval_ * change), usual_interval,
+                           longest_interval);
+  }
   budget_since_ = now;
   budget_cpu_ns_ = cpu_ns;
 }

@@ -186,6 +186,7 @@ void ContextLog::update_notes(Time now, bool last) {
   if (notes_.messages.size() != run_.messages.count()) notes_.messages = run_.messages.all();
   if (!notes_file_->is_due(notes_, now) || !notes_file_->follow(*sink_, path_)) return;
   for (const std::unique_ptr<Collector>& collector : run_.collectors) collector->annotate(notes_);
+  notes_.saves = run_.saves.all();
   write_sums();
   write_side_tables();
   // Where the log itself cannot be written, that has been said, and the cause is the same.

@@ -8,6 +8,7 @@
 #include "common/settings/settings.hpp"
 #include "common/support/clock.hpp"
 #include "shim/output/collector.hpp"
+#include "shim/output/early_saves.hpp"
 #include "shim/support/messages.hpp"
 #include "shim/trace/trace_windows.hpp"
 
@@ -22,6 +23,7 @@ struct Run {
   std::string directory;  ///< Where the process was when CUDA started; it may move before a log is opened.
   std::vector<std::unique_ptr<Collector>> collectors;
   mutable TraceWindows windows{facts.started_ns};
+  EarlySaves saves{};
 
   std::string absolute(const std::string& path) const {
     return path.starts_with('/') || directory.empty() ? path : directory + "/" + path;

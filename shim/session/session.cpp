@@ -20,7 +20,7 @@ namespace cuprofile {
 namespace {
 
 // A short job may crash or be killed straight after its first results. So a process's first few waits for
-// the GPU also wait for the writer, which takes about half a millisecond.
+// the GPU also wait for the writer, which takes a millisecond or two.
 constexpr int early_saves = 32;
 constexpr Duration save_timeout = 500ms;
 
@@ -362,7 +362,9 @@ void Session::save_rows_so_far() {
     return;
   }
   --saves_left_;
+  const std::uint64_t began_ns = unix_ns();
   if (!pipeline_.catch_up(Clock::now() + save_timeout)) saves_left_ = 0;
+  run_.saves.add({began_ns, std::max(unix_ns(), began_ns) - began_ns});
 }
 
 }  // namespace cuprofile

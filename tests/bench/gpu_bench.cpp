@@ -134,6 +134,14 @@ void short_kernels() {
   print("Tracing 20 us kernels", results[0].microseconds, "floor", results[2].microseconds, "us", "none");
 }
 
+void graph() {
+  const auto results = compare({profiled(), bare(), floor_client()}, scenario("graph", 3000), rounds);
+  print("Tracing a graph of empty nodes", results[0].microseconds, "bare", results[1].microseconds, "us",
+        "none");
+  print("Tracing a graph of empty nodes", results[0].microseconds, "floor", results[2].microseconds, "us",
+        "none");
+}
+
 void counting() {
   const auto results =
       compare({profiled(coalescing), nsight_compute(1000)}, scenario("empty", 20'000), std::min(rounds, 3));
@@ -153,7 +161,9 @@ void budget() {
   const auto in_30_seconds = static_cast<long>(30e6 / run_once(bare(), scenario("mix", 200)).microseconds);
   Workload mix = scenario("mix", in_30_seconds);
   mix.keeps_log = true;
-  const auto results = compare({profiled(coalescing + ";counterbudget 2"), bare()}, mix, (rounds + 2) / 3);
+  Contender brief = bare();  // The GPU sets the pace here, so it need not run as long.
+  brief.count_divisor = 10;
+  const auto results = compare({profiled(coalescing + ";counterbudget 2"), brief}, mix, (rounds + 2) / 3);
   print("counterbudget 2, a round of the mix", results[0].microseconds, "bare", results[1].microseconds, "us",
         "1.03");
   const TempDir directory;
@@ -283,6 +293,7 @@ const std::vector<std::pair<std::string, void (*)()>> cases = {{"off", switched_
                                                                {"tracing", tracing},
                                                                {"nsys", against_nsight_systems},
                                                                {"short", short_kernels},
+                                                               {"graph", graph},
                                                                {"counting", counting},
                                                                {"heavy", counting_heavy},
                                                                {"budget", budget},

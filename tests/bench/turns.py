@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # The start of a turn is not timed: caches are cold, and the shim spends what its budgets saved during the stop.
-SETTLING_SECONDS = 0.3
+SETTLING_SECONDS = 0.4
 TIMED_SECONDS = 0.7
 MOST_SILENT_SECONDS = 120
 

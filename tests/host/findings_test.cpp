@@ -123,6 +123,35 @@ TEST_CASE("a line that is slow only as it launches much is bound by its launches
   CHECK(first_finding(1)["kind"] == "host_line");
 }
 
+TEST_CASE("a kernel is launched by the caller of the host function that nvcc makes for it") {
+  MadeStacks made;
+  made.launches(made.stack({"main /a/app", "solve /a/app", "step /a/app", "__device_stub__Z4stepv /a/app"}),
+                "step");
+  made.kernel(a_ms);
+  CHECK(made.report()["activities"].at(0)["launched_from"].at(0)["function"] == "solve");
+}
+
+TEST_CASE("many small copies and the messages between them are one finding") {
+  MadeStacks made;
+  const long copy =
+      made.stack({"<module> /a/t.py 1", "exchange /a/t.py 5", "cudaMemcpy /cuda/libcudart.so.13"});
+  const long send = made.stack({"<module> /a/t.py 1", "exchange /a/t.py 6", "MPI_Send /mpi/libmpi.so.40"});
+  for (int step = 0; step < 50; ++step) {
+    made.kernel(10 * a_ms);
+    for (int piece = 0; piece < 40; ++piece) {
+      made.copy("memcpyDtoH", 2000, 512);
+      made.tiny_gap_in(piece % 20 == 0 ? copy : send, a_ms / 2, piece % 10 == 0,
+                       piece % 20 == 0 ? "cuda" : "mpi");
+      if (piece % 20 == 0) made.launches(copy, "memcpyDtoH");
+    }
+  }
+  made.kernel(10 * a_ms);
+  const Json findings = made.report()["findings"];
+  REQUIRE(findings.size() == 1);
+  CHECK_HOLDS(findings[0]["cure"].get<std::string>(), "about 39 copies a step");
+  CHECK(findings[0]["stake_us"].get<double>() == doctest::Approx(1e6).epsilon(0.02));
+}
+
 TEST_CASE("a helper thread's waits are not the program's") {
   const auto kinds = [](const Strings& waiting) {
     MadeStacks made;

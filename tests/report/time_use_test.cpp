@@ -212,21 +212,42 @@ TEST_CASE("pageable copies and a shared GPU are found from timings") {
   CHECK(finding_kinds({dir.path()}) == "shared_gpu pageable_copies");
 }
 
-TEST_CASE("on a shared GPU, turns that fall into different kernels are no imbalance") {
-  const auto kinds = [](std::uint64_t second_of_rank_0_ms) {
+TEST_CASE("on a shared GPU, the others' turns in a kernel's time are no imbalance") {
+  const auto kinds = [](const std::string& host_of_rank_1) {
     const TempDir dir;
     for (unsigned rank = 0; rank < 2; ++rank) {
       MadeLog log(rank_log(dir.path(), rank));
       const std::uint64_t first = (rank == 0 ? 6 : 2) * ms;
-      for (std::uint64_t at = 0; at < 240 * ms; at += 12 * ms)
-        log.kernel("first", at, first)
-            .kernel("second", at + first, (rank == 0 ? second_of_rank_0_ms : 6) * ms);
-      write_notes(rank_log(dir.path(), rank), rank, 2, {{"host", "node0"}, {"device", "{uuid: GPU-0}"}});
+      for (std::uint64_t at = 0; at < 160 * ms; at += 8 * ms)
+        log.kernel("first", at, first).kernel("second", at + first, 8 * ms - first);
+      write_notes(rank_log(dir.path(), rank), rank, 2,
+                  {{"host", rank == 0 ? "node0" : host_of_rank_1},
+                   {"device", concat("{uuid: GPU-", rank == 0 ? "node0" : host_of_rank_1, "}")}});
     }
     return finding_kinds({dir.path()});
   };
-  CHECK_LACKS(kinds(2), "imbalance");
-  CHECK_HOLDS(kinds(6), "imbalance");
+  CHECK(kinds("node0") == "shared_gpu");
+  CHECK_HOLDS(kinds("node1"), "imbalance");
+}
+
+TEST_CASE("a step is not slow by the profiler's own wait for its writer") {
+  const auto slow_steps = [](bool is_noted) {
+    const TempDir dir;
+    std::vector<std::string> saves;
+    {
+      MadeLog log(rank_log(dir.path(), 0));
+      for (std::uint64_t step = 0, at = 0; step < 100; ++step, at += ms) {
+        if (step % 10 == 5)
+          saves.push_back(concat(made_epoch_ns + std::exchange(at, at + 2 * ms), ": ", 2 * ms));
+        log.kernel("k", at, ms);
+      }
+    }
+    write_notes(rank_log(dir.path(), 0), 0, 1,
+                {{"saves", concat("{", is_noted ? join(saves, ", ") : "", "}")}});
+    return json_report({dir.path()})["steps"]["slow"];
+  };
+  CHECK(slow_steps(false) == 10);
+  CHECK(slow_steps(true) == 0);
 }
 
 TEST_CASE("diff compares the step and the idle time") {

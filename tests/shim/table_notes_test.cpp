@@ -60,3 +60,11 @@ TEST_CASE("nothing is counted if the line that was to spare a kernel is rejected
   quoted.run("launch wait; launch k");
   CHECK(quoted.log().notes["uncounted.filtered"] == "1");
 }
+
+TEST_CASE("the notes have the job's first waits for the writer") {
+  const Job job;
+  job.run("sync; repeat 3 { launch k; sync }");
+  const Notes notes = job.log().notes;
+  CHECK(notes.all_below("saves").size() == 3);
+  CHECK(notes.total("saves") > 0);
+}

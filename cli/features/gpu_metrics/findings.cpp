@@ -92,11 +92,10 @@ std::optional<Finding> far_from_limits(const Activity& kernel, const KernelFigur
                                 figures.multiprocessors, use),
                     "Split the work into more blocks, batch several launches into one, or run it beside "
                     "other kernels on another stream."}
-          : Finding{
-                &kernel, "latency_bound", "Latency", use,
-                "Give the GPU more to do while warps wait: more resident warps, or more independent work in "
-                "each thread. This names the lines that wait" +
-                    rerun_with(job, "-s --stalls")};
+          : Finding{&kernel, "latency_bound", "Latency", use,
+                    "Give the GPU more to do while warps wait: more resident warps, more independent work in "
+                    "each thread, or fewer atomics on one address. This names the lines that wait" +
+                        rerun_with(job, "-s --stalls")};
   if (is_library_kernel(kernel))
     finding.cure =
         "This kernel is a library's, so give it more at once: a larger batch, or several calls in one.";

@@ -165,11 +165,7 @@ class CauseFinder {
     constexpr double most_ns_of_a_launch = 150e3;
     const auto launches = launches_at_.find(cause.line);
     if (launches == launches_at_.end() || !(is_plain_work(cause) || is_plain_call(cause))) return false;
-    double brief_ns = 0;
-    for (const IdleStack* idle : cause.stacks) brief_ns += idle->time.in_brief_gaps_ns;
-    constexpr double most = 0.6;
-    return brief_ns > most * ns_of(cause, after_start_up) &&
-           cause.line_ns < most_ns_of_a_launch * launches->second;
+    return is_in_brief_gaps(cause) && cause.line_ns < most_ns_of_a_launch * launches->second;
   }
 
   bool is_plain_call(const HostCause& cause) const {
@@ -363,6 +359,13 @@ double ns_of(const HostCause& cause, IdlePart part) {
   double ns = 0;
   for (const IdleStack* idle : cause.stacks) ns += part(idle->time).ns;
   return ns;
+}
+
+bool is_in_brief_gaps(const HostCause& cause) {
+  constexpr double most = 0.6;
+  double brief_ns = 0;
+  for (const IdleStack* idle : cause.stacks) brief_ns += idle->time.in_brief_gaps_ns;
+  return brief_ns > most * ns_of(cause, after_start_up);
 }
 
 bool is_worth_a_finding(const SampledTime& time, const TimeUse& use, double share) {

@@ -27,6 +27,7 @@ struct HostCause {
 };
 
 double ns_of(const HostCause& cause, IdlePart part);
+bool is_in_brief_gaps(const HostCause& cause);
 
 /// Whether so much sampled time is worth a finding.
 bool is_worth_a_finding(const SampledTime& time, const TimeUse& use, double share);

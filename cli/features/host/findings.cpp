@@ -87,14 +87,26 @@ class IdleFindings {
     double in_gaps_ns = 0;
     double between_launches_ns = 0;
     double launching_ns = 0;
-    for (const HostCause& cause : find_host_causes(host_, use_)) {
+    double turns_ns = 0;
+    const auto sharing = std::ranges::find(findings, std::string_view("shared_gpu"), &Finding::kind);
+    for (const HostCause& cause : with_small_copies_joined(find_host_causes(host_, use_))) {
       in_gaps_ns += cause.time.ns - cause.between_launches_ns;
+      if (sharing != findings.end() && waits_for_its_turn(cause)) {
+        turns_ns += cause.time.ns;
+        between_launches_ns += cause.between_launches_ns;
+        continue;
+      }
       if (cause.is_launching) {
         launching_ns += cause.time.ns - cause.between_launches_ns;
         continue;
       }
       lines_.push_back(of_cause(cause));
       between_launches_ns += cause.between_launches_ns;
+    }
+    if (turns_ns > 0) {
+      sharing->stake_ns = sharing->stake_ns.value_or(0) + turns_ns;
+      sharing->evidence += concat(", and wait for their turn for another ~",
+                                  format_percent(turns_ns / use_.after_start_up_ns(), 0));
     }
     settle_long_gaps(findings, in_gaps_ns);
     add_slow_launches(profile_, launching_ns, findings);
@@ -133,9 +145,15 @@ class IdleFindings {
     if (contains(cause.callee, "Module") || contains(cause.callee, "Library"))
       return std::string(cure_for_loading_code);
     // A synchronize returns within microseconds of the GPU's last work, and these gaps are far longer.
-    if (contains(cause.callee, "Synchronize")) {
+    if (contains(cause.callee, "ynchronize")) {
       return "None of its own work runs meanwhile, so the thread waits for another GPU, another process or a "
              "core. Check that each rank has a GPU and cores of its own.";
+    }
+    if (makes_many_copies(cause)) {
+      return fmt::format(
+          "That line makes about {:.0f} copies a step, and each waits for the GPU: move and send the "
+          "data in one piece.",
+          copies_a_step(cause.line));
     }
     if (synchronizes(cause.line)) return std::string(cure_for_waits(framework));
     if (contains(cause.callee, "Memcpy") || makes_copies(cause.line))
@@ -143,6 +161,47 @@ class IdleFindings {
     if (cause.callee.starts_with("cu")) return "Take that call out of the loop.";
     return concat("Take that call out of the loop. This tells which it is",
                   rerun_with(*profile_.job, "-s --api-trace"));
+  }
+
+  double copies_a_step(const Frame* line) const {
+    double calls = 0;
+    for (const auto& [work, stacks] : host_.launches) {
+      for (const LaunchStack& launch : stacks)
+        calls += work.starts_with("memcpy") && launch.place.frame == line ? launch.calls.calls : 0;
+    }
+    return host_.steps > 0 ? calls / host_.steps : 0;
+  }
+
+  bool makes_many_copies(const HostCause& cause) const {
+    constexpr double many = 20;
+    return cause.state == HostState::cuda && cause.chore == Chore::none && copies_a_step(cause.line) >= many;
+  }
+
+  /// Its own work does not run while it waits for that work, so another process has the GPU.
+  bool waits_for_its_turn(const HostCause& cause) const {
+    return cause.state == HostState::cuda && cause.chore == Chore::none && !makes_many_copies(cause) &&
+           (contains(cause.callee, "ynchronize") ||
+            (contains(cause.callee, "Memcpy") && !matters(use_.pageable_ns, use_, 0)));
+  }
+
+  /// A function that copies its data piece by piece also sends it so.
+  std::vector<HostCause> with_small_copies_joined(std::vector<HostCause> causes) const {
+    const auto copies =
+        std::ranges::find_if(causes, [&](const HostCause& cause) { return makes_many_copies(cause); });
+    if (copies == causes.end()) return causes;
+    std::vector<HostCause> joined{*copies};
+    for (const HostCause& cause : causes) {
+      if (&cause == &*copies) continue;
+      if (cause.state != HostState::mpi || cause.line == nullptr ||
+          cause.line->function != copies->line->function || !is_in_brief_gaps(cause)) {
+        joined.push_back(cause);
+        continue;
+      }
+      joined.front().time += cause.time;
+      joined.front().between_launches_ns += cause.between_launches_ns;
+      joined.front().doing += concat(", and for ", cause.line->where(), cause.doing);
+    }
+    return joined;
   }
 
   bool synchronizes(const Frame* line) const {

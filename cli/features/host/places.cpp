@@ -152,6 +152,12 @@ Place Places::of(const Stack* stack) const {
   };
   std::vector<int> ranks(frames.size());
   std::ranges::transform(frames, ranks.begin(), rank);
+  // nvcc makes a host function of the kernel's name, on the kernel's own line. The launch is in its caller.
+  for (std::size_t i = 1; i < frames.size(); ++i) {
+    if (frames[i]->function.starts_with("__device_stub_") ||
+        frames[i]->function.starts_with("__wrapper__device_stub_"))
+      ranks[i - 1] = std::min(ranks[i - 1], 2);
+  }
   const auto best = std::max_element(ranks.rbegin(), ranks.rend());
   if (best == ranks.rend() || *best == 0) return {};
   const auto index = static_cast<std::size_t>(ranks.rend() - best) - 1;
