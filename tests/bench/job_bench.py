@@ -14,7 +14,7 @@ from turns import Contender, Running, ratio, started, take_turns
 TESTS = Path(__file__).resolve().parents[1]
 FIRST_WINDOW_SECONDS = 6  # `production` traces a job's start whole.
 
-CONTENDERS = ["bare", "floor", "traced", "hoststacks", "stalls", "overview", "production", "nsys"]
+CONTENDERS = ["bare", "floor", "traced", "hoststacks", "gpumetrics", "stalls", "overview", "production", "nsys"]
 COMPARED = [
     ("floor", "bare"),
     ("traced", "bare"),
@@ -23,6 +23,7 @@ COMPARED = [
     ("production", "bare"),
     ("overview", "floor"),
     ("hoststacks", "traced"),
+    ("gpumetrics", "traced"),
     ("stalls", "traced"),
 ]
 
@@ -46,7 +47,7 @@ def contender(name: str, build: Path) -> Contender:
             return Contender(name, {"CUDA_INJECTION64_PATH": str(build / "tests/bench/libbench_floor.so")})
         case "traced":
             return Contender(name, profiled)
-        case "hoststacks" | "stalls":
+        case "hoststacks" | "gpumetrics" | "stalls":
             return Contender(name, profiled | {"CUPROFILE_OPTIONS": name})
         case "overview" | "production":
             return Contender(name, profiled | {"CUDA_PROFILE_CONFIG": name})
@@ -104,8 +105,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.rounds < 2 or arguments.copies < 1:
         parser.error("it needs two rounds and one copy, or more")
-    if len({"stalls", "overview", "production"} & set(arguments.contenders)) > 1:
-        parser.error("only one process can sample a GPU, so name only one of stalls, overview and production")
+    if len({"gpumetrics", "stalls", "overview", "production"} & set(arguments.contenders)) > 1:
+        parser.error(
+            "only one process can sample a GPU, so name only one of gpumetrics, stalls, overview and production"
+        )
     try:
         measure(arguments.job, arguments.contenders * arguments.copies, arguments.build.resolve(), arguments.rounds)
     except (OSError, RuntimeError, subprocess.CalledProcessError) as error:

@@ -1,7 +1,6 @@
 """Today's report on real recordings: what it has once got right, it must go on getting right."""
 
 import os
-import sys
 import unittest
 from pathlib import Path
 
@@ -15,7 +14,17 @@ EARLIER = SHARED / "real-logs/planted.tar.xz"
 ARCHIVES = [*sorted(YARDSTICK.glob("recordings/*.tar.xz")), *([EARLIER] if EARLIER.exists() else [])]
 
 # An archive from `run --keep` goes into recordings/, and needs a line here.
+ALL = {"cause", "line", "stake", "twin", "steps"}
 FLOOR = {
+    "cuda_pageable": ALL - {"line"},
+    "cuda_strided": {"cause", "steps"},
+    "cupy_host_filter": ALL,
+    "jax_shapes": ALL,
+    "torch_cudnn_search": ALL,
+    "torch_fp32": ALL - {"line"},
+    "triton_constexpr": ALL,
+    "triton_huge_block": ALL - {"stake"},
+    # The reference material's.
     "hidden_syncs": {"cause", "steps"},
     "fp32_products": {"cause", "stake", "steps"},
     "healthy": {"twin", "steps"},
@@ -44,6 +53,4 @@ class Recordings(unittest.TestCase):
 if __name__ == "__main__":
     if EARLIER not in ARCHIVES:
         print("Some cases were skipped.")  # CI then runs it again, with the reference material.
-    if not ARCHIVES:
-        sys.exit(77)
     unittest.main()
