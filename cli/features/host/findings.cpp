@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "cli/features/host/causes.hpp"
+#include "cli/features/host/cures.hpp"
 #include "cli/features/host/outputs.hpp"
 #include "cli/output/units.hpp"
 #include "cli/time/advice.hpp"
@@ -103,6 +103,7 @@ class IdleFindings {
       lines_.push_back(of_cause(cause));
       between_launches_ns += cause.between_launches_ns;
     }
+    if (sharing != findings.end()) keep_within_idle_time_of_gpus();
     if (turns_ns > 0) {
       sharing->stake_ns = sharing->stake_ns.value_or(0) + turns_ns;
       sharing->evidence += concat(", and wait for their turn for another ~",
@@ -123,63 +124,23 @@ class IdleFindings {
     findings.erase(finding);
   }
 
-  std::string cure_for(const HostCause& cause) const {
-    const Framework framework = framework_of(profile_);
-    if (cause.state == HostState::gc)
-      return "Call gc.freeze() before the loop; or gc.disable(), and collect every few hundred steps.";
-    if (cause.state == HostState::gil)
-      return "Another Python thread holds it: move its work into a process of its own.";
-    if (cause.chore == Chore::allocating && framework == Framework::pytorch) {
-      return "PyTorch's cache of memory keeps missing: keep the sizes of tensors fixed, reuse pinned ones, "
-             "or set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
+  /// While one process leaves a shared GPU alone, it may work for another.
+  void keep_within_idle_time_of_gpus() {
+    double idle_share = 0;
+    for (const Gpu& gpu : profile_.gpus) {
+      if (gpu.span_ns.value > 0)
+        idle_share =
+            std::max(idle_share, 1 - (gpu.busy_ns.value + gpu.communication_ns.value) / gpu.span_ns.value);
     }
-    if (cause.chore != Chore::none) return std::string(words_of(cause.chore).cure);
-    if (cause.is_convolution) {
-      return concat("A convolution takes that long when cuDNN chooses algorithms. ",
-                    words_of(Chore::cudnn_planning).cure);
-    }
-    if (cause.state == HostState::mpi) return std::string(cure_for_exchanges);
-    if (cause.state == HostState::blocked)
-      return "Let another thread wait for it ahead of time, or queue work on the GPU first.";
-    if (cause.state != HostState::cuda) return std::string(cure_for_host_work);
-    if (contains(cause.callee, "Module") || contains(cause.callee, "Library"))
-      return std::string(cure_for_loading_code);
-    // A synchronize returns within microseconds of the GPU's last work, and these gaps are far longer.
-    if (contains(cause.callee, "ynchronize")) {
-      return "None of its own work runs meanwhile, so the thread waits for another GPU, another process or a "
-             "core. Check that each rank has a GPU and cores of its own.";
-    }
-    if (makes_many_copies(cause)) {
-      return fmt::format(
-          "That line makes about {:.0f} copies a step, and each waits for the GPU: move and send the "
-          "data in one piece.",
-          copies_a_step(cause.line));
-    }
-    if (synchronizes(cause.line)) return std::string(cure_for_waits(framework));
-    if (contains(cause.callee, "Memcpy") || makes_copies(cause.line))
-      return std::string(cure_for_pageable_copies(framework));
-    if (cause.callee.starts_with("cu")) return "Take that call out of the loop.";
-    return concat("Take that call out of the loop. This tells which it is",
-                  rerun_with(*profile_.job, "-s --api-trace"));
-  }
-
-  double copies_a_step(const Frame* line) const {
-    double calls = 0;
-    for (const auto& [work, stacks] : host_.launches) {
-      for (const LaunchStack& launch : stacks)
-        calls += work.starts_with("memcpy") && launch.place.frame == line ? launch.calls.calls : 0;
-    }
-    return host_.steps > 0 ? calls / host_.steps : 0;
-  }
-
-  bool makes_many_copies(const HostCause& cause) const {
-    constexpr double many = 20;
-    return cause.state == HostState::cuda && cause.chore == Chore::none && copies_a_step(cause.line) >= many;
+    const double most_ns = idle_share * use_.after_start_up_ns();
+    if (!matters(most_ns, use_)) lines_.clear();
+    for (LineFinding& line : lines_)
+      line.finding.stake_ns = std::min(line.finding.stake_ns.value_or(0), most_ns);
   }
 
   /// Its own work does not run while it waits for that work, so another process has the GPU.
   bool waits_for_its_turn(const HostCause& cause) const {
-    return cause.state == HostState::cuda && cause.chore == Chore::none && !makes_many_copies(cause) &&
+    return cause.state == HostState::cuda && cause.chore == Chore::none && !makes_many_copies(cause, host_) &&
            (contains(cause.callee, "ynchronize") ||
             (contains(cause.callee, "Memcpy") && !matters(use_.pageable_ns, use_, 0)));
   }
@@ -187,7 +148,7 @@ class IdleFindings {
   /// A function that copies its data piece by piece also sends it so.
   std::vector<HostCause> with_small_copies_joined(std::vector<HostCause> causes) const {
     const auto copies =
-        std::ranges::find_if(causes, [&](const HostCause& cause) { return makes_many_copies(cause); });
+        std::ranges::find_if(causes, [&](const HostCause& cause) { return makes_many_copies(cause, host_); });
     if (copies == causes.end()) return causes;
     std::vector<HostCause> joined{*copies};
     for (const HostCause& cause : causes) {
@@ -204,20 +165,6 @@ class IdleFindings {
     return joined;
   }
 
-  bool synchronizes(const Frame* line) const {
-    return std::ranges::any_of(host_.waits, [&](const WaitSite& site) {
-      return site.kind == SiteKind::synchronize && site.place.frame == line;
-    });
-  }
-
-  bool makes_copies(const Frame* line) const {
-    return std::ranges::any_of(host_.launches, [&](const auto& work) {
-      return work.first.starts_with("memcpy") &&
-             std::ranges::any_of(work.second,
-                                 [&](const LaunchStack& launch) { return launch.place.frame == line; });
-    });
-  }
-
   LineFinding of_cause(const HostCause& cause) const {
     IdleTime time;
     for (const IdleStack* idle : cause.stacks) time += idle->time;
@@ -227,7 +174,7 @@ class IdleFindings {
     return {{.kind = "host_line",
              .title = concat("Waiting for ", cause.place),
              .evidence = cause.evidence,
-             .cure = cure_for(cause),
+             .cure = cure_for(cause, host_, profile_),
              .place = cause.line != nullptr ? cause.line->where(true) : "",
              .place_share = cause.line_ns / cause.time.ns,
              .stake_ns = cause.time.ns,
