@@ -166,7 +166,8 @@ TEST_CASE("a kernel that hangs between trace windows is told, with the line that
   Process python({"python3", host_program("scenes.py"), "endless_kernel"}, job.variables(), job.path());
   const auto has_stood_still = [&] {
     const std::filesystem::path samples = job.path("app.csv.host.csv");
-    return std::filesystem::exists(samples) && read_table(samples).where("state", "cuda").sum("time") > 8e9;
+    return std::filesystem::exists(samples) &&
+           read_table(samples).where("state", "cuda").sum("time") > 8'000'000'000;
   };
   REQUIRE(eventually(has_stood_still, std::chrono::seconds(60)));
   kill(python.pid(), SIGKILL);
