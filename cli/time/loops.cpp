@@ -54,8 +54,8 @@ Loop loop_of(std::vector<const Rhythm*> rhythms, const ActivityTable& activities
   return loop;
 }
 
-/// A library picks among its kernels by the data, so that each has some period by chance. Were that a loop's,
-/// nothing could come steadily every few of its uneven passes.
+/// cuBLAS picks among its kernels by the sizes of the data, so each recurs at random distances, with some
+/// mean period. If another kernel recurs steadily at about that period, the random one marks no loop.
 bool is_picked_by_data(const Rhythm& rhythm, std::span<const Rhythm* const> steady) {
   if (rhythm.is_steady || !rhythm.is_scattered) return false;
   const auto near =

@@ -25,7 +25,7 @@ struct Loop {
   double passes = 0;
   SequenceSpan span{};
   bool is_steady = false;
-  bool is_scattered = false;
+  bool is_scattered = false;   ///< All its kernels recur at widely varying distances.
   bool is_of_network = false;  ///< Much of its track's work is matrix products.
   bool has_optimizer = false;
   /// Its passes look like layers or levels: each has one attention, or they differ much in their work.

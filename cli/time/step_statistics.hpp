@@ -20,7 +20,7 @@ struct UntracedSteps {
 /// Sums up steps that come in order, in bounded memory.
 class StepStatistics {
  public:
-  /// A step is not slow by the time in which the profiler `saves` rows.
+  /// `saves` are the job's waits for the profiler to write its first rows. They make no step count as slow.
   explicit StepStatistics(std::span<const Interval> saves) : saves_(saves) {}
 
   /// One that is not `timed` reaches into a hole, and is only counted.

@@ -158,12 +158,11 @@ TEST_CASE("a killed process's last line is on the disk, even beyond the size lim
   }
 }
 
-TEST_CASE("a kernel that hangs between trace windows is told, with the line that waits for it" *
-          doctest::skip(!on_path("python3"))) {
+Json report_after_long_call_between_windows(const std::string& scene) {
   SampledJob job("tracesample 1");
   job.set("CUPROFILE_TEST_TIME_SCALE", "0.1");
   preload_sanitizer(job);
-  Process python({"python3", host_program("scenes.py"), "endless_kernel"}, job.variables(), job.path());
+  Process python({"python3", host_program("scenes.py"), scene}, job.variables(), job.path());
   const auto has_stood_still = [&] {
     const std::filesystem::path samples = job.path("app.csv.host.csv");
     return std::filesystem::exists(samples) &&
@@ -172,9 +171,15 @@ TEST_CASE("a kernel that hangs between trace windows is told, with the line that
   REQUIRE(eventually(has_stood_still, std::chrono::seconds(60)));
   kill(python.pid(), SIGKILL);
   python.wait();
-  const Json report = job.report();
+  return job.report();
+}
+
+TEST_CASE("a kernel that hangs between trace windows is told, and a long call that waits for none is not" *
+          doctest::skip(!on_path("python3"))) {
+  const Json report = report_after_long_call_between_windows("endless_kernel");
   CHECK(report["hang"]["cause"] == "kernel");
   CHECK(report["rank_states"].at(0)["line"] == line_marked("endless"));
+  CHECK(report_after_long_call_between_windows("endless_allocation")["hang"].is_null());
 }
 
 TEST_CASE("a Python that cannot be read is refused with a reason") {

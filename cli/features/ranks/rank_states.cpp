@@ -147,12 +147,28 @@ void find_unfinished_kernel(Job& job, RankState& state, std::uint64_t least_ns) 
   }
 }
 
+/// The driver can also be long at work by itself, as when it compiles PTX. Without its frames, the thread is
+/// in one of the calls that the shim watches, which all may wait.
+bool may_wait_for_gpu(const host_stacks::Stack* stack) {
+  constexpr std::string_view waiting_calls[] = {"Synchronize", "Memcpy", "Launch", "MemFree"};
+  for (; stack != nullptr; stack = stack->caller) {
+    const host_stacks::Frame& frame = *stack->frame;
+    if (!host_stacks::file_name_of(frame.binary).starts_with("libcuda.so")) continue;
+    return frame.function.empty() || std::ranges::any_of(waiting_calls, [&](std::string_view call) {
+             return contains(frame.function, call);
+           });
+  }
+  return true;
+}
+
 /// Work from between the windows has no record to wait for, so only the thread that waits for it tells. With
 /// NCCL, that work may itself be waiting for another rank.
 void find_untraced_work(RankState& state, std::uint64_t least_ns) {
   const ProcessEnd& end = *state.end;
   const std::uint64_t waited_ns = end.untraced_wait_ns();
-  if (state.doing != Doing::on_host || !end.calls.communicators.empty() || waited_ns < least_ns) return;
+  if (state.doing != Doing::on_host || !end.calls.communicators.empty() || waited_ns < least_ns ||
+      !may_wait_for_gpu(state.stack))
+    return;
   state.doing = waited_ns < 2 * std::max(end.longest_wait_ns, end.longest_recent_row_ns) ? Doing::working
                                                                                          : Doing::in_kernel;
   state.in = untraced_work;

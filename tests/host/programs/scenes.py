@@ -140,9 +140,18 @@ def hang():
     load_batch()
 
 
-def endless_kernel():
+def leave_first_window():
     run(b"launch step n=20000 us=1; sync")
     between_kernels(lambda: time.sleep(0.02), 50)
+
+
+def endless_allocation():
+    leave_first_window()
+    run(b"malloc bytes=100000000000")
+
+
+def endless_kernel():
+    leave_first_window()
     run(b"launch step wait=1")
     run(b"sync")  # endless
 
