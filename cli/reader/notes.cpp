@@ -97,6 +97,7 @@ Notes notes_in(const YAML::Node& root, int format) {
   notes.tables = format == 1 ? tables_of_format_1(root) : tables_of_format_2(root["tables"]);
   take(root["budget"], "percent", notes.budget_percent);
   take(root["budget"], "used_percent", notes.budget_used_percent);
+  take(root, "launch_blocking", notes.launch_blocking);
   take(root, "device_launches", notes.device_launches);
   take(root["trace_sample"], "percent", notes.trace_sample_percent);
   TraceSample sample;

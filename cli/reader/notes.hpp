@@ -47,6 +47,7 @@ struct Notes {
   std::map<std::string, std::uint64_t> lost;       ///< Records, by reason.
   TableNotes tables;
   bool device_launches = false;
+  bool launch_blocking = false;
   bool has_only_first_window = false;  ///< Of `tracesample`, and that has closed.
   double budget_percent = 0;           ///< 0 without `counterbudget`.
   double budget_used_percent = 0;

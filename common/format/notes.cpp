@@ -130,6 +130,7 @@ std::string format_notes(const Notes& notes) {
   line("pid", process.owner.pid);
   line("pid_started", process.owner.pid_started);
   line("command", noted_command(process.command));
+  line("launch_blocking", process.launch_blocking ? "true" : "false");
   line("context", notes.context);
   line("device", "{index: ", notes.device, ", name: ", yaml_quote(notes.device_name),
        ", uuid: ", or_null(notes.device_uuid), "}");

@@ -43,6 +43,7 @@ struct ProcessFacts {
   int driver_version = 0;
   std::uint32_t cupti_version = 0;
   std::string cupti_path;
+  bool launch_blocking = false;  ///< `CUDA_LAUNCH_BLOCKING` was on when CUDA started.
 };
 
 struct CounterNote {

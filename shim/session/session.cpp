@@ -42,7 +42,8 @@ ProcessFacts gather_facts(const Settings& settings, const FoundCupti& cupti, int
           .started_ns = unix_ns(),
           .driver_version = driver_version,
           .cupti_version = cupti.version,
-          .cupti_path = cupti.path};
+          .cupti_path = cupti.path,
+          .launch_blocking = process_environment("CUDA_LAUNCH_BLOCKING") == "1"};
 }
 
 }  // namespace
