@@ -113,6 +113,6 @@ class TensorCores : public Feature {
 
 }  // namespace
 
-std::unique_ptr<Feature> make_tensor_cores_feature() { return std::make_unique<TensorCores>(); }
+std::unique_ptr<Feature> make_library_kernels_feature() { return std::make_unique<TensorCores>(); }
 
 }  // namespace cuprofile::cli
