@@ -78,6 +78,14 @@ std::string_view cure_for_waits(Framework framework) {
          "memory.";
 }
 
+std::string_view cure_for_uploads(Framework framework) {
+  if (framework == Framework::pytorch) {
+    return "Make constants once, outside the loop, and send what changes from pinned memory with "
+           "non_blocking=True. torch.tensor(..., device=), .to() and indexing by a list all wait.";
+  }
+  return "Send constants once, outside the loop, and what changes asynchronously from pinned memory.";
+}
+
 std::string_view cure_for_device_copies(Framework framework) {
   if (framework == Framework::jax) return "Let jax.jit update large arguments in place, with donate_argnums.";
   if (framework == Framework::none) return "Work in place, or swap the pointers in place of the data.";

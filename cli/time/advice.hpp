@@ -35,6 +35,7 @@ inline constexpr std::string_view cure_for_dynamo_compiles =
 std::string_view cure_for_launches(Framework framework);
 std::string_view cure_for_waits(Framework framework);
 std::string_view cure_for_pageable_copies(Framework framework);
+std::string_view cure_for_uploads(Framework framework);
 std::string_view cure_for_device_copies(Framework framework);
 std::string_view cure_for_communication(Framework framework);
 

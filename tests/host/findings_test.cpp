@@ -170,6 +170,23 @@ TEST_CASE("a helper thread's waits are not the program's") {
   CHECK(kinds({"Transfer " + site_packages + "jax_plugins/xla_cuda_plugin.so"}) == "launch_bound");
 }
 
+TEST_CASE("a line that waits only to send something is not told to read less") {
+  const auto cure = [](const char* copy) {
+    MadeStacks made;
+    const long line = made.stack({"step /a/t.py 7"});
+    for (int step = 0; step < 2000; ++step) {
+      made.kernel(100'000);
+      made.wait(line, "synchronize");
+      made.idle(100'000);
+    }
+    made.launches(line, copy);
+    made.kernel(100'000);
+    return made.report()["findings"].at(0)["cure"].get<std::string>();
+  };
+  CHECK_HOLDS(cure("memcpyHtoDasync"), "Send constants once");
+  CHECK_HOLDS(cure("memcpyDtoHasync"), "keep results there");
+}
+
 TEST_CASE("slow steps in a convolution point to cuDNN's search, and its trials are at stake too") {
   MadeStacks made;
   const long search =

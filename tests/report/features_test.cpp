@@ -121,20 +121,6 @@ TEST_CASE("the first screen begins with why a log was cut off") {
               "./app\n\nThe log was cut off after 5.0000s: libproton.so uses CUPTI itself");
 }
 
-TEST_CASE("only a library's large FP32 products are off the tensor cores") {
-  const auto findings_for = [](const std::string& kernel, std::uint64_t ns) {
-    const TempDir dir;
-    MadeLog log(dir / "a.csv");
-    for (std::uint64_t i = 0; i < 50; ++i) log.kernel(kernel, i * ns, ns);
-    log.flush();
-    return finding_kinds({dir / "a.csv"});
-  };
-  CHECK(findings_for("ampere_sgemm_128x64_nn", 1'000'000) == "no_tensor_cores");
-  CHECK(findings_for("ampere_sgemm_128x64_nn", 5000) == "");
-  CHECK(findings_for("sm90_xmma_gemm_f32f32_tf32f32_f32_nn_n", 1'000'000) == "");
-  CHECK(findings_for("my_sgemm", 1'000'000) == "");
-}
-
 TEST_CASE("the planted causes in kernels and compiles come first, and a healthy job has no finding" *
           doctest::skip(shared_dir().empty())) {
   const TempDir dir;

@@ -26,7 +26,7 @@ MadeLog& MadeLog::kernel(std::string_view name, std::uint64_t start_ns, std::uin
   const std::string method = escape_method(name);
   const std::vector<CounterValue> values(counters.begin(), counters.end());
   const KernelShape shape{
-      .grid = {1024, 1, 1}, .block = {256, 1, 1}, .registers = 32, .occupancy_permille = 750};
+      .grid = {1024, 1, 1}, .block = {block_threads, 1, 1}, .registers = 32, .occupancy_permille = 750};
   return add({.method = method, .kernel = shape, .counters = values}, start_ns, length_ns, stream);
 }
 

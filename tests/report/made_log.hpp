@@ -23,13 +23,16 @@ class MadeLog {
  public:
   explicit MadeLog(const std::filesystem::path& path, const LogShape& shape = {});
 
-  /// 1,024 blocks of 256 threads, which is 8,192 warps. `name` is escaped as the shim would.
+  /// 1,024 blocks, which is 8,192 warps unless `block_threads` is changed. `name` is escaped as the shim
+  /// would.
   MadeLog& kernel(std::string_view name, std::uint64_t start_ns, std::uint64_t length_ns,
                   const std::vector<std::uint64_t>& counters = {}, std::uint32_t stream = 7);
   MadeLog& copy(std::string_view method, std::uint64_t start_ns, std::uint64_t length_ns, std::uint64_t bytes,
                 std::uint32_t stream = 7);
   MadeLog& text(std::string_view bytes);
   void flush() { file_.flush(); }
+
+  std::uint32_t block_threads = 256;
 
  private:
   MadeLog& add(Row row, std::uint64_t start_ns, std::uint64_t length_ns, std::uint32_t stream);

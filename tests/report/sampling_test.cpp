@@ -186,6 +186,17 @@ TEST_CASE("a kernel's local memory is suspected where it can be much of its DRAM
   CHECK(with_frame(64, 0.5).empty());
 }
 
+TEST_CASE("blocks smaller than a warp are a finding, unless DRAM is the limit anyway") {
+  const auto with_threads = [](std::uint32_t threads) {
+    MadeRun run;
+    run.log().block_threads = threads;
+    run.repeat({streaming, computing}, 2000);
+    return findings(run.report());
+  };
+  CHECK(with_threads(8) == std::vector<std::string>{"narrow_blocks computing"});
+  CHECK(with_threads(24).empty());
+}
+
 TEST_CASE("a power cap is a finding only where someone has lowered it") {
   MadeRun run;
   run.repeat({computing}, 5000);

@@ -175,6 +175,14 @@ TEST_CASE("decimal points stay points in a German locale") {
   CHECK(log.notes["versions.driver"] == "13000");
 }
 
+TEST_CASE("the notes say whether launches block") {
+  for (const auto& [value, noted] : {std::pair{"1", "true"}, {"0", "false"}}) {
+    Job job;
+    job.set("CUDA_LAUNCH_BLOCKING", value).run("launch k");
+    CHECK(job.log().notes["launch_blocking"] == noted);
+  }
+}
+
 TEST_CASE("the notes say who wrote the log") {
   Job job;
   job.unset("FAKE_MACHINE");  // For a known UUID.

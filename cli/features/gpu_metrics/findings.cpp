@@ -74,6 +74,22 @@ std::optional<Finding> suspect_spills(const Activity& kernel, const KernelFigure
       .stake_ns = exclusive_ns_of(kernel) * share};
 }
 
+/// An instruction takes as long for one lane as for 32. A kernel with too few blocks has that finding.
+std::optional<Finding> narrow_blocks(const Activity& kernel, const KernelFigures& figures) {
+  constexpr double least_empty_share = 0.5;
+  const double empty = figures.is_fitted() ? figures.empty_lanes_ns / figures.time_ns : 0;
+  const std::optional<Estimate> dram = figures.percent(GpuFigure::dram);
+  if (empty < least_empty_share || !dram || dram->value >= limit_percent ||
+      2 * figures.narrow_ns > figures.time_ns || is_library_kernel(kernel))
+    return std::nullopt;
+  return Finding{.activity = &kernel,
+                 .kind = "narrow_blocks",
+                 .title = "Blocks smaller than a warp",
+                 .evidence = concat("they leave ", format_percent(empty, 0), " of each warp's lanes empty"),
+                 .cure = "Give each block a multiple of 32 threads, such as 128 or 256.",
+                 .stake_ns = exclusive_ns_of(kernel) * std::min(empty, 1 - dram->value / limit_percent)};
+}
+
 std::optional<Finding> far_from_limits(const Activity& kernel, const KernelFigures& figures, const Job& job) {
   const std::optional<Bound> bound = figures.bound();
   if (bound != Bound::latency && bound != Bound::size) return std::nullopt;
@@ -167,9 +183,10 @@ void add_sampled_findings(const Samples& samples, const Profile& profile, std::v
   for (const Activity& kernel : profile.activities) {
     const KernelFigures* figures = is_worth_tuning(kernel) ? figures_of(samples, profile, kernel) : nullptr;
     if (figures == nullptr) continue;
-    std::optional<Finding> suspicion = suspect_spills(kernel, *figures, *samples.job);
-    if (!suspicion) suspicion = suspect_wasted_accesses(kernel, *figures, *samples.job);
-    add(suspicion ? std::move(suspicion) : far_from_limits(kernel, *figures, *samples.job));
+    std::optional<Finding> cause = narrow_blocks(kernel, *figures);
+    if (!cause) cause = suspect_spills(kernel, *figures, *samples.job);
+    if (!cause) cause = suspect_wasted_accesses(kernel, *figures, *samples.job);
+    add(cause ? std::move(cause) : far_from_limits(kernel, *figures, *samples.job));
   }
   add(throttling(samples, profile));
 }

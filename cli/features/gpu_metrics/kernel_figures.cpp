@@ -70,6 +70,7 @@ KernelFigures& KernelFigures::operator+=(const KernelFigures& other) {
   threads += other.threads;
   time_ns += other.time_ns;
   narrow_ns += other.narrow_ns;
+  empty_lanes_ns += other.empty_lanes_ns;
   multiprocessors = std::max(multiprocessors, other.multiprocessors);
   return *this;
 }

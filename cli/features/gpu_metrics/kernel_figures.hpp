@@ -31,6 +31,8 @@ struct KernelFigures {
   double threads = 0;  ///< Of all launches.
   double time_ns = 0;
   double narrow_ns = 0;  ///< In launches with fewer blocks than the GPU has multiprocessors.
+  double empty_lanes_ns =
+      0;  ///< Its time, weighted by the share of each warp that its blocks leave unfilled.
   std::uint64_t multiprocessors = 0;
   /// Bytes, or percent times nanoseconds.
   std::array<std::optional<Estimate>, figure_count> totals;

@@ -10,6 +10,8 @@
 namespace cuprofile::cli {
 namespace {
 
+constexpr int warp_lanes = 32;
+
 using enum cuprofile::Figure;
 
 /// In place of `cycles`, the fit has the percentage by which the clock is below its highest. Unlike cycles,
@@ -218,6 +220,8 @@ std::map<std::string_view, GpuFit::Kernel> GpuFit::kernels() const {
     kernel.figures.time_ns += real(time_ns);
     kernel.figures.multiprocessors = gpu_.multiprocessors;
     if (shape.blocks > 0 && shape.blocks < gpu_.multiprocessors) kernel.figures.narrow_ns += real(time_ns);
+    if (shape.threads > 0 && shape.threads < warp_lanes)
+      kernel.figures.empty_lanes_ns += real(time_ns) * (1 - real(shape.threads) / warp_lanes);
     if (column == ShapeColumns::others || !fit_->has_seen(column)) continue;
     kernel.seen_ns += real(time_ns);
     auto entry = std::ranges::find(kernel.times, column, &std::pair<std::size_t, double>::first);

@@ -25,11 +25,11 @@ bool synchronizes(const Frame* line, const HostProfile& host) {
   });
 }
 
-bool makes_copies(const Frame* line, const HostProfile& host) {
+bool makes_copies(const Frame* line, const HostProfile& host, std::string_view kind = "memcpy") {
   return std::ranges::any_of(host.launches, [&](const auto& work) {
-    return work.first.starts_with("memcpy") &&
-           std::ranges::any_of(work.second,
-                               [&](const LaunchStack& launch) { return launch.place.frame == line; });
+    return work.first.starts_with(kind) && std::ranges::any_of(work.second, [&](const LaunchStack& launch) {
+             return launch.place.frame == line;
+           });
   });
 }
 
@@ -39,6 +39,11 @@ bool makes_many_copies(const HostCause& cause, const HostProfile& host) {
   constexpr double many = 20;
   return cause.state == HostState::cuda && cause.chore == Chore::none &&
          copies_a_step(cause.line, host) >= many;
+}
+
+std::string_view cure_for_drains(const Frame* line, const HostProfile& host, Framework framework) {
+  const bool only_uploads = makes_copies(line, host, "memcpyHtoD") && !makes_copies(line, host, "memcpyDtoH");
+  return only_uploads ? cure_for_uploads(framework) : cure_for_waits(framework);
 }
 
 std::string cure_for(const HostCause& cause, const HostProfile& host, const Profile& profile) {
@@ -73,7 +78,7 @@ std::string cure_for(const HostCause& cause, const HostProfile& host, const Prof
         "data in one piece.",
         copies_a_step(cause.line, host));
   }
-  if (synchronizes(cause.line, host)) return std::string(cure_for_waits(framework));
+  if (synchronizes(cause.line, host)) return std::string(cure_for_drains(cause.line, host, framework));
   if (contains(cause.callee, "Memcpy") || makes_copies(cause.line, host))
     return std::string(cure_for_pageable_copies(framework));
   if (cause.callee.starts_with("cu")) return "Take that call out of the loop.";

@@ -277,7 +277,7 @@ class IdleFindings {
          .title = concat("Waiting for ", site.place.text()),
          .evidence = fmt::format("it {}; the GPU runs dry each time, and the next launches come one by one",
                                  site.kind == SiteKind::copy ? "makes a blocking copy" : "synchronizes"),
-         .cure = std::string(cure_for_waits(framework_of(profile_))),
+         .cure = std::string(cure_for_drains(site.place.frame, host_, framework_of(profile_))),
          .place = site.place.frame->where(true),
          .place_share = site.calls.drains / function.calls.drains,
          .stake_ns = ns,
