@@ -113,6 +113,14 @@ bool is_step_of_training(const Loop& outer, const Loop& inner) {
   return outer.has_optimizer && !inner.has_optimizer && outer.period < most_layers * inner.period;
 }
 
+/// Tiny kernels for each row or parameter. Their number is the data's, and not the round one of "every N
+/// steps".
+bool goes_through_items(const Loop& inner, const Loop& outer, const KernelSum& in_each) {
+  constexpr double most_ns_of_tiny_kernel = 5000;
+  return outer.is_steady && in_each.ns < most_ns_of_tiny_kernel * in_each.launches &&
+         std::lround(outer.period / inner.period) % 5 != 0;
+}
+
 /// Whether `inner` is only a part of a step, as layers are. If not, `outer` is something that the program
 /// does every so many steps, such as a neighbour search. Their sequences can look the same, so this weighs
 /// what the outer loop adds against how it comes.
@@ -133,6 +141,7 @@ bool is_part_of(const Loop& inner, const Loop& outer, const Rhythms& rhythms) {
   if (added_share + added.launches / all.launches >= 0.5) return true;
   // Most of a step's kernels run once in it, however short they are.
   if (added.names >= std::max(least_names_of_a_head, 2 * in_each.names)) return true;
+  if (added_share >= 0.25 && goes_through_items(inner, outer, in_each)) return true;
   if (passes < most_parts) {
     // A simulation may prune its lists in every second step. In a network, two or three alike passes are
     // layers, though tiny kernels take such turns by the alignment of a growing array.

@@ -93,6 +93,16 @@ TEST_CASE("loops inside a step are not the step") {
     CHECK(steps["count"] == 30);
     CHECK(steps["median_us"] == 720);
   }
+  SUBCASE("tiny kernels for each row, but not a tiny step with something large every 200") {
+    const auto count = [](int rows) {
+      return steps_of(12, [&](MadeSequence& s, int) {
+        s.run("transform", 600);
+        for (int row = 0; row < rows; ++row) s.several("match", 4, 1);
+      })["count"];
+    };
+    CHECK(count(256) == 12);
+    CHECK(count(200) == 2400);
+  }
   SUBCASE("a decoder has little but its layers") {
     CHECK(steps_of(20, [](MadeSequence& s, int) {
             for (int layer = 0; layer < 32; ++layer) s.several("layer", 4);
