@@ -10,7 +10,7 @@ import time
 import torch
 from transformers import LlamaConfig, LlamaForCausalLM
 
-TOKENS = 8
+TOKENS = 4
 
 
 def main() -> None:

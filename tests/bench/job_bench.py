@@ -100,8 +100,8 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("job", choices=["generation", "training", "gromacs"])
     parser.add_argument("contenders", nargs="+", choices=CONTENDERS)
-    parser.add_argument("--copies", type=int, default=3, help="processes of each contender (%(default)s)")
-    parser.add_argument("--rounds", type=int, default=4, help="turns of each process (%(default)s)")
+    parser.add_argument("--copies", type=int, default=2, help="processes of each contender (%(default)s)")
+    parser.add_argument("--rounds", type=int, default=16, help="turns of each process (%(default)s)")
     arguments = parser.parse_args()
     if arguments.rounds < 2 or arguments.copies < 1:
         parser.error("it needs two rounds and one copy, or more")

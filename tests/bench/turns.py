@@ -1,7 +1,8 @@
 """Compares endless jobs that print "step N" as they go, by letting one run at a time.
 
 A host's speed drifts by more than a profiler costs, so whole runs one after another cannot tell 1 % from 5 %. Here all
-contenders start together, and are then stopped and continued in turns of about a second.
+contenders start together, and are then stopped and continued in turns of about half a second. Their first threads
+share one core, as the cores of a virtual machine differ too.
 """
 
 import contextlib
@@ -20,8 +21,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # The start of a turn is not timed: caches are cold, and the shim spends what its budgets saved during the stop.
-SETTLING_SECONDS = 0.4
-TIMED_SECONDS = 0.7
+SETTLING_SECONDS = 0.08
+TIMED_SECONDS = 0.42
 MOST_SILENT_SECONDS = 120
 
 
@@ -84,6 +85,7 @@ class Running:
     def stop_at_first_step(self) -> None:
         self._pid = self._next(b"pid")
         self.run_untimed(0)
+        os.sched_setaffinity(self._pid, [max(os.sched_getaffinity(0))])
 
     def run_untimed(self, seconds: float) -> None:
         os.kill(self._pid, signal.SIGCONT)
@@ -92,9 +94,8 @@ class Running:
 
     def take_turn(self) -> None:
         os.kill(self._pid, signal.SIGCONT)
-        self._run_for(SETTLING_SECONDS)
+        first, began = self._run_for(SETTLING_SECONDS)
         self._add_thread_times(-1)
-        first, began = self._run_for(0.02)
         last, ended = self._run_for(TIMED_SECONDS)
         self._add_thread_times(+1)
         os.kill(self._pid, signal.SIGSTOP)
@@ -132,13 +133,19 @@ def take_turns(jobs: list[Running], rounds: int) -> None:
             job.take_turn()
 
 
-def step_us(copies: list[Running]) -> tuple[float, float]:
-    """The mean, and its standard error as a share. Processes differ more than one's turns do, so it goes by those."""
-    times = [statistics.mean(job.step_us) for job in copies] if len(copies) > 1 else copies[0].step_us
-    mean = statistics.mean(times)
-    return mean, statistics.stdev(times) / len(times) ** 0.5 / mean
+def _standard_error(values: list[float]) -> float:
+    return statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else 0
+
+
+def _log_of_each_round(copies: list[Running]) -> list[float]:
+    return [statistics.mean(map(math.log, turns)) for turns in zip(*(job.step_us for job in copies), strict=True)]
 
 
 def ratio(ours: list[Running], theirs: list[Running]) -> str:
-    (own, own_error), (other, other_error) = step_us(ours), step_us(theirs)
-    return f"{own / other:.3f} ± {math.hypot(own_error, other_error):.3f}"
+    """The geometric mean over the rounds. Its standard error goes by the rounds or by the copies, whichever differ more."""
+    rounds = [own - other for own, other in zip(_log_of_each_round(ours), _log_of_each_round(theirs), strict=True)]
+    of_copies = (
+        _standard_error([statistics.mean(map(math.log, job.step_us)) for job in copies]) for copies in (ours, theirs)
+    )
+    mean = math.exp(statistics.mean(rounds))
+    return f"{mean:.3f} ± {mean * max(_standard_error(rounds), math.hypot(*of_copies)):.3f}"
