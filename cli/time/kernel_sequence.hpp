@@ -41,7 +41,9 @@ bool for_each_in_sequence(const SpilledJob& spilled, const Track& track, Fills f
     std::int64_t middle_ns = INT64_MIN;
   };
   const auto role_of = [fills](const Name& name) {
-    if (name.kind != Kind::kernel) return Role::no_kernel;
+    // XLA's tuner guards and checks each trial with kernels of its own.
+    if (name.kind != Kind::kernel || contains(name.text.substr(0, 32), "stream_executor::gpu::"))
+      return Role::no_kernel;
     if (name.communicates) return Role::communication;
     const bool is_fill = contains(name.text, "FillFunctor") || name.text.starts_with("fill");
     return is_fill && fills == Fills::left_out ? Role::fill : Role::kernel;

@@ -126,6 +126,7 @@ bool goes_through_items(const Loop& inner, const Loop& outer, const KernelSum& i
 /// what the outer loop adds against how it comes.
 bool is_part_of(const Loop& inner, const Loop& outer, const Rhythms& rhythms) {
   constexpr double least_names_of_a_head = 16;
+  constexpr double most_launches_of_a_layer = 6.5;
   const double inner_until = same_period * same_period * inner.period;
   const KernelSum all = kernels_beside(inner, rhythms, 0, HUGE_VAL);
   const KernelSum in_each = kernels_beside(inner, rhythms, 0, inner_until);
@@ -155,6 +156,8 @@ bool is_part_of(const Loop& inner, const Loop& outer, const Rhythms& rhythms) {
   // A network has the same number of layers each time, and people choose round numbers for "every N steps".
   if (!outer.is_steady || is_round(outer.period / inner.shortest_period) || passes >= most_layers)
     return false;
+  // A product or two and an activation are no whole network.
+  if (inner.is_of_network && in_each.launches < most_launches_of_a_layer * inner.passes) return true;
   double own_ns = 0;
   for (const Loop::Kernel& kernel : outer.kernels) own_ns += kernel.ns;
   return own_ns > least_share_of_a_head * all.ns || static_cast<double>(outer.kernels.size()) > in_each.names;

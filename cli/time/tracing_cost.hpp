@@ -21,9 +21,10 @@ class TracingCost {
 
   /// Before the gap that the row ends.
   void add_row(const Name& name) {
-    // The host has waited for a read, which is a call too, and is no longer behind.
-    if (follows_read_) delay_ns_ = of_a_call_ns_;
-    follows_read_ = name.kind == Kind::copy && name.text.starts_with("memcpyDtoH");
+    // The host mostly waits for its own copies. That is a call too, and leaves it no longer behind.
+    if (follows_transfer_) delay_ns_ = of_a_call_ns_;
+    follows_transfer_ = name.kind == Kind::copy &&
+                        (name.text.starts_with("memcpyDtoH") || name.text.starts_with("memcpyHtoD"));
     delay_ns_ = std::min(delay_ns_ + of_a_call_ns_, most_calls_behind * of_a_call_ns_);
   }
 
@@ -45,7 +46,7 @@ class TracingCost {
   double of_a_call_ns_;
   double ns_ = 0;
   double delay_ns_ = 0;
-  bool follows_read_ = false;
+  bool follows_transfer_ = false;
 };
 
 /// Under `tracesample` the shim counts the launches between the windows too. This is by what share they come

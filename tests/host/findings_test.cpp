@@ -187,6 +187,43 @@ TEST_CASE("a line that waits only to send something is not told to read less") {
   CHECK_HOLDS(cure("memcpyDtoHasync"), "keep results there");
 }
 
+TEST_CASE("anomaly detection is one finding, with the slow operations and the reads that it brings") {
+  MadeStacks made;
+  const std::string forward = "forward /a/t.py 7";
+  const long operation = made.stack({forward});
+  const long recording = made.stack({forward, "format_stack " + site_packages + "torch/fx/traceback.py 3"});
+  const long check =
+      made.stack({"torch::autograd::Engine::evaluate " + site_packages + "torch/libtorch_cpu.so"});
+  for (int step = 0; step < 20; ++step) {
+    made.kernel(10 * a_ms);
+    made.idle_in(recording, 30 * a_ms);
+    made.kernel(10 * a_ms);
+    made.idle_in(operation, 30 * a_ms, "running");
+    for (int gradient = 0; gradient < 200; ++gradient) {
+      made.kernel(20'000);
+      made.wait(check, "synchronize");
+      made.idle(100'000);
+    }
+  }
+  made.launches(operation, "step");
+  made.kernel(10 * a_ms);
+  const Json findings = made.report()["findings"];
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0]["title"] == "Waiting for autograd's anomaly detection");
+  CHECK(findings[0]["place"].is_null());
+  // The first two long gaps are start-up.
+  CHECK(findings[0]["stake_us"].get<double>() == doctest::Approx(19 * 60'000 + 20 * 20'000).epsilon(0.02));
+}
+
+TEST_CASE("XLA's thread that copies a NumPy argument gets the cure for that") {
+  MadeStacks made;
+  made.launches(made.stack({"step /a/t.py 5"}), "step");
+  made.loop_in({"xla::CommonPjRtClient::Linearize " + site_packages + "jax_plugins/xla_cuda_plugin.so"},
+               "running");
+  CHECK_HOLDS(made.text(), "(no Python line), which copies NumPy arrays for the GPU");
+  CHECK_HOLDS(made.text(), "jax.device_put");
+}
+
 TEST_CASE("slow steps in a convolution point to cuDNN's search, and its trials are at stake too") {
   MadeStacks made;
   const long search =

@@ -65,6 +65,18 @@ TEST_CASE("a tuner's trials add no steps") {
         })["count"] == 120);
 }
 
+TEST_CASE("XLA's trials of the step's own kernels are no steps") {
+  CHECK(steps_of(50, [](MadeSequence& s, int step) {
+          for (const char* product : {"gemm_a", "gemm_b"}) {
+            for (int trial = 0; step == 0 && trial < 16; ++trial) {
+              s.run("stream_executor::gpu::RedzoneAllocatorKernelImpl()", 5, 9);
+              s.run(product).run(concat("after_", product), 10);
+            }
+          }
+          s.run("gemm_a").run("after_gemm_a", 10).run("scale", 10).run("gemm_b").run("after_gemm_b", 10);
+        })["count"] == doctest::Approx(50).epsilon(0.03));
+}
+
 TEST_CASE("two alike layers are one step, though a library picks their kernels by the data") {
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same run every time.
   std::geometric_distribution<int> variant(0.25);
@@ -102,6 +114,12 @@ TEST_CASE("loops inside a step are not the step") {
     };
     CHECK(count(256) == 12);
     CHECK(count(200) == 2400);
+  }
+  SUBCASE("a perceptron has nothing but its layers") {
+    CHECK(steps_of(20, [](MadeSequence& s, int) {
+            s.run("input", 5);
+            for (int layer = 0; layer < 48; ++layer) s.run("gemm").run("gelu", 20);
+          })["count"] == 20);
   }
   SUBCASE("a decoder has little but its layers") {
     CHECK(steps_of(20, [](MadeSequence& s, int) {

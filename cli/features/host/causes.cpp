@@ -89,6 +89,7 @@ class CauseFinder {
     while (std::optional<HostCause> cause = take_caller(rest)) {
       if (!is_left_over(*cause, causes)) causes.push_back(std::move(*cause));
     }
+    join_costs_of_anomaly_detection(causes);
     std::ranges::stable_sort(causes, std::greater(), [](const HostCause& cause) { return cause.time.ns; });
     for (std::size_t i = 0; i < causes.size(); ++i) join_parts_of_a_phase(causes, i);
     for (HostCause& cause : causes) {
@@ -218,6 +219,13 @@ class CauseFinder {
       cause.line = nullptr;
       return cause;
     }
+    if (cause.chore == Chore::detecting_anomalies) {
+      // Every operation pays for it, and no stack shows the line that has turned it on.
+      cause.place = "autograd's anomaly detection";
+      cause.doing = ", which records each operation's stack and checks its gradient";
+      cause.line = nullptr;
+      return cause;
+    }
     if (is_in_slow_steps(cause)) cause.evidence += ", nearly all in slow steps";
     if (!is_anywhere && !place.users_callers.empty()) {
       const Frame& caller = *place.users_callers.front();
@@ -236,6 +244,27 @@ class CauseFinder {
       cause.line_ns += idle->time.in_gaps.ns;
       return true;
     });
+  }
+
+  /// Only a part of that runs in Python. The rest looks like operations that are slow to launch.
+  void join_costs_of_anomaly_detection(std::vector<HostCause>& causes) const {
+    const auto detection = std::ranges::find(causes, Chore::detecting_anomalies, &HostCause::chore);
+    if (detection == causes.end()) return;
+    std::iter_swap(causes.begin(), detection);
+    for (std::size_t i = causes.size(); --i > 0;) {
+      const HostCause& part = causes[i];
+      if (!is_plain_work(part) || !launches_at_.contains(part.line)) continue;
+      join(causes.front(), part);
+      causes.front().evidence =
+          concat("it and the operations that it slows have ", samples_in(causes.front().time));
+      causes.erase(causes.begin() + static_cast<std::ptrdiff_t>(i));
+    }
+  }
+
+  static void join(HostCause& into, const HostCause& part) {
+    into.stacks.insert(into.stacks.end(), part.stacks.begin(), part.stacks.end());
+    into.time += part.time;
+    into.between_launches_ns += part.between_launches_ns;
   }
 
   /// The function that launches the work calls everything, so beside a far larger cause it has only the small
@@ -332,9 +361,7 @@ class CauseFinder {
         if (!is_plain_work(part) || !comes_with_it || !lies_under(part, *phase) || !lies_under(main, *phase))
           continue;
         HostCause& joined = causes[largest];
-        joined.stacks.insert(joined.stacks.end(), part.stacks.begin(), part.stacks.end());
-        joined.time += part.time;
-        joined.between_launches_ns += part.between_launches_ns;
+        join(joined, part);
         if (key_of(*phase) != key_of(*main.line)) {
           joined.place = concat(phase->name(), ", ", phase->where());
           joined.doing = concat(", above all for ", main.place);

@@ -41,6 +41,7 @@ constexpr PythonSign python_signs[] = {
     {"/torch/utils/data/_utils/fetch.py", "", Chore::loading},
     {"/torch/utils/data/_utils/pin_memory.py", "", Chore::loading},
     {"/torch/utils/data/dataloader.py", "_get_data", Chore::awaiting_loaders},
+    {"/jax/_src/interpreters/pxla.py", "batched_device_put", Chore::staging},
     {"/torch/serialization.py", "save", Chore::checkpoint},
     {"/torch/distributed/checkpoint/", "save", Chore::checkpoint},
     {"/safetensors/", "save_file", Chore::checkpoint},
@@ -68,6 +69,7 @@ constexpr NativeSign native_signs[] = {
     {"libcudnn", "cudnnBackendFinalize", Chore::cudnn_planning},
     {"libcudnn", "cudnnFindConvolution", Chore::cudnn_planning},
     {"xla_cuda_plugin", "Compile", Chore::xla},
+    {"xla_cuda_plugin", "PjRtClient::Linearize", Chore::staging},
     {"libnvrtc", "", Chore::nvrtc},
     {"libnvJitLink", "", Chore::nvrtc},
     {"", "emptyCache", Chore::emptying_cache},
@@ -122,6 +124,10 @@ ChoreWords words_of(Chore chore) {
       return {"", false,
               "The DataLoader's workers are too slow: give it more of them and more cores, or make an item "
               "cheaper to load."};
+    case Chore::staging:
+      return {"copies NumPy arrays for the GPU", false,
+              "JAX does that in each call that is given one. Put what stays the same on the GPU once, with "
+              "jax.device_put, and send each batch a step ahead."};
     case Chore::checkpoint:
       return {"saves a checkpoint", true,
               "Save less often or to a faster disk, or in the background, as "

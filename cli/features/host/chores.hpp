@@ -21,6 +21,7 @@ enum class Chore : std::uint8_t {
   starting_loaders,
   loading,
   awaiting_loaders,
+  staging,
   checkpoint,
   logging,
   detecting_anomalies,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
+#include <span>
 
 #include "cli/features/host/cures.hpp"
 #include "cli/features/host/outputs.hpp"
@@ -100,6 +102,7 @@ class IdleFindings {
         launching_ns += cause.time.ns - cause.between_launches_ns;
         continue;
       }
+      if (cause.chore == Chore::detecting_anomalies) anomaly_detection_ = lines_.size();
       lines_.push_back(of_cause(cause));
       between_launches_ns += cause.between_launches_ns;
     }
@@ -133,7 +136,10 @@ class IdleFindings {
             std::max(idle_share, 1 - (gpu.busy_ns.value + gpu.communication_ns.value) / gpu.span_ns.value);
     }
     const double most_ns = idle_share * use_.after_start_up_ns();
-    if (!matters(most_ns, use_)) lines_.clear();
+    if (!matters(most_ns, use_)) {
+      lines_.clear();
+      anomaly_detection_.reset();
+    }
     for (LineFinding& line : lines_)
       line.finding.stake_ns = std::min(line.finding.stake_ns.value_or(0), most_ns);
   }
@@ -225,7 +231,15 @@ class IdleFindings {
     const std::vector<DrainingFunction> functions = draining_functions(host_);
     const double own_ns = std::max(0.0, host_.short_gaps_ns - use_.tracing_ns.value - explained_ns);
     const auto tiny = std::ranges::find(findings, std::optional(Cause::launches), &Finding::idle_cause);
+    if (anomaly_detection_) {
+      // It reads a flag after each gradient, so no launch can queue up.
+      Finding& detection = lines_[*anomaly_detection_].finding;
+      detection.stake_ns = detection.stake_ns.value_or(0) + own_ns;
+      if (tiny != findings.end()) findings.erase(tiny);
+      return;
+    }
     const bool are_reads = tiny != findings.end() && tiny->kind == "blocking_reads";
+    const std::size_t first_drain = lines_.size();
     double drained_ns = 0;
     for (const DrainingFunction& function : functions) {
       if (are_reads || own_ns == 0) break;
@@ -235,13 +249,17 @@ class IdleFindings {
       drained_ns += ns;
       lines_.push_back(of_drains(function, ns));
     }
+    // Where most tiny gaps follow a drain at once, the others come before the queue has filled again.
+    const bool are_all_from_drains = drained_ns > 0 && 2 * drained_ns >= own_ns;
+    for (LineFinding& line : std::span(lines_).subspan(are_all_from_drains ? first_drain : lines_.size()))
+      line.finding.stake_ns = line.finding.stake_ns.value_or(0) * own_ns / drained_ns;
     if (tiny == findings.end()) return;
 
     tiny->stake_ns = std::max(0.0, tiny->stake_ns.value_or(0) - explained_ns - drained_ns);
     const bool is_explained =
         explained_ns + drained_ns > 0 &&
         !matters(*tiny->stake_ns, use_, are_reads ? least_share_of_run : least_share_of_launch_gaps);
-    if (is_explained || (drained_ns > 0 && 2 * drained_ns >= own_ns)) {
+    if (is_explained || are_all_from_drains) {
       findings.erase(tiny);
     } else if (are_reads && !functions.empty()) {
       double drains = 0;
@@ -353,6 +371,7 @@ class IdleFindings {
   const TimeUse& use_;
   double tracks_;
   std::vector<LineFinding> lines_;
+  std::optional<std::size_t> anomaly_detection_;  ///< In `lines_`.
 };
 
 }  // namespace
