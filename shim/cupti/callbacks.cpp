@@ -18,6 +18,12 @@ std::atomic<bool> ignoring_all{false};
 /// CUDA calls made inside a callback call back in turn.
 thread_local bool inside_shim = false;
 
+/// The gate that this thread's outermost call has entered.
+thread_local struct {
+  CallGate* gate = nullptr;
+  std::uint32_t correlation = 0;
+} passage;
+
 /// The shim's own, by `gettid`.
 std::array<std::atomic<std::uint32_t>, 128> ignored_threads{};
 std::atomic<std::size_t> ignored_thread_count{0};
@@ -104,7 +110,7 @@ void Callbacks::subscribe() {
   cupti_.subscribe.check(result);
 }
 
-void Callbacks::enable(bool for_counting) {
+void Callbacks::enable(bool for_counting, bool for_windows) {
   for (CUpti_CallbackId id = 1; id < kinds_.size(); ++id) {
     const char* name = nullptr;
     const CUptiResult result = cupti_.get_callback_name.attempt(CUPTI_CB_DOMAIN_DRIVER_API, id, &name);
@@ -119,6 +125,8 @@ void Callbacks::enable(bool for_counting) {
       cupti_.enable_callback.check(enabled);
     if (enabled == CUPTI_SUCCESS) kinds_[id] = kind;
     shares_[id] = sharing_of_call(name) != Sharing::none;
+    if (for_windows && gives_work(kind)) gates_[id] = &other_work_;
+    if (std::string_view(name).starts_with("cuMemset")) gates_[id] = &memsets_;
   }
   if (for_counting) {
     // Without the whole domain, SASS metrics give no records, and no error.
@@ -158,6 +166,16 @@ bool Callbacks::is_subscribed() const {
     if (is_enabled()) return true;
   }
   return false;
+}
+
+Callbacks::HeldWork Callbacks::hold_work(Duration wait_for_memsets) {
+  HeldWork held{.memsets = memsets_.close()};
+  held.is_safe = memsets_.drains_within(wait_for_memsets);
+  if (!held.is_safe) return held;
+  held.others = other_work_.close();
+  // One that takes longer is waiting for the GPU, and may do so for as long as a kernel runs.
+  other_work_.drains_within(1ms);
+  return held;
 }
 
 void Callbacks::ignore_this_thread() {
@@ -207,7 +225,12 @@ void Callbacks::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& da
     if (kind == CallKind::kernel || may_end_context(kind)) read_parameters(data, call);
     if (kind == CallKind::set_up && shares_[id]) call.sharing = read_sharing(data);
     listener_.call_begins(call);
+    if (gates_[id] == nullptr || passage.gate != nullptr) return;
+    gates_[id]->enter();
+    passage = {gates_[id], call.correlation};
   } else {
+    if (passage.gate != nullptr && passage.correlation == call.correlation)
+      std::exchange(passage.gate, nullptr)->leave();
     listener_.call_ends(call, result_of(data));
   }
 }

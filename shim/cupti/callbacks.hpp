@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "common/nvidia/library.hpp"
+#include "shim/cupti/call_gate.hpp"
 #include "shim/cupti/callback_tap.hpp"
 #include "shim/cupti/devices.hpp"
 #include "shim/cupti/events.hpp"
+#include "shim/support/time_limits.hpp"
 
 namespace cuprofile {
 
@@ -19,11 +21,20 @@ class Callbacks {
 
   /// Throws `GpuError`, which names the other tool if there is one.
   void subscribe();
-  void enable(bool for_counting);
+  void enable(bool for_counting, bool for_windows);
   /// Before `enable`.
   void add_tap(CallbackTap& tap);
   void unsubscribe();
   bool is_subscribed() const;
+
+  struct HeldWork {
+    CallGate::Closed memsets;
+    CallGate::Closed others;
+    bool is_safe = false;  ///< No memset is under way.
+  };
+
+  /// For a switch of activity kinds: while the result lives, new calls that give work wait.
+  HeldWork hold_work(Duration wait_for_memsets);
 
   static void ignore_this_thread();
   static bool is_ignored_thread(std::uint32_t thread_id);
@@ -43,6 +54,10 @@ class Callbacks {
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::array<CallKind, 2048> kinds_{};  ///< By callback id. CUDA 13.0 has some 830.
   std::array<bool, 2048> shares_{};
+  std::array<CallGate*, 2048> gates_{};
+  CallGate memsets_{time_limits().barred_call};
+  CallGate other_work_{
+      20ms};  ///< Only with windows. No crash is known for these, so they are held only briefly.
 };
 
 }  // namespace cuprofile

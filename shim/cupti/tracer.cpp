@@ -64,6 +64,8 @@ class Tracer::State {
     const std::lock_guard lock(kernel_kinds_mutex);
     const auto is_counting = [](const auto& entry) { return entry.second == CUPTI_ACTIVITY_KIND_KERNEL; };
     if (has_stopped || std::any_of(kernel_kinds.begin(), kernel_kinds.end(), is_counting)) return false;
+    const Callbacks::HeldWork held = callbacks.hold_work(10ms);
+    if (!held.is_safe) return false;
     is_paused = true;  // Also if it fails halfway.
     for (auto& [context, present] : kernel_kinds)
       switch_kind(
@@ -127,7 +129,7 @@ void Tracer::start(const Options& options) {
   state_->callbacks.subscribe();
   try {
     State::current = state_.get();
-    state_->callbacks.enable(options.counts);
+    state_->callbacks.enable(options.counts, options.has_windows);
     // With a buffer for each thread, a thread's end makes CUPTI flush it in the background, which deadlocks
     // with a counted launch.
     state_->shares_one_buffer = options.counts;
@@ -191,6 +193,7 @@ void Tracer::ignore_callbacks() {
 
 void Tracer::stop() {
   const Cupti& cupti = state_->cupti;
+  const Callbacks::HeldWork held = state_->callbacks.hold_work(time_limits().barred_call / 4);
   for (const CUpti_ActivityKind kind : state_->kinds) cupti.disable_activity.attempt(kind);
   state_->has_stopped = true;
   const std::lock_guard lock(state_->kernel_kinds_mutex);

@@ -18,6 +18,7 @@ class Tracer {
  public:
   struct Options {
     bool counts = false;
+    bool has_windows = false;
     std::vector<ActivityConsumer*> consumers;
     std::vector<CallbackTap*> taps;
   };
@@ -44,10 +45,10 @@ class Tracer {
   void stop();
   bool has_stopped() const;
 
-  /// For the time between two windows of `tracesample`. False while a context is counting. Both can be tried
-  /// again, and are called under `FlushLock::keep_out`.
-  /// The callbacks stay on: with them off, graph nodes from between the windows pass for nodes from inside,
-  /// and a job of plain launches loses a record.
+  /// For the time between two windows of `tracesample`. False while a context is counting, or a memset does
+  /// not return. Both can be tried again, and are called under `FlushLock::keep_out`. The callbacks stay on:
+  /// with them off, graph nodes from between the windows pass for nodes from inside, and a job of plain
+  /// launches loses a record.
   bool pause();
   bool resume();
   bool is_paused() const;

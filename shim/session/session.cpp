@@ -96,7 +96,8 @@ Session::Session(Settings settings, Messages& messages, FoundCupti cupti, int dr
 
 void Session::start() {
   run_.collectors = make_collectors(run_, *cupti_.functions, flush_lock_, counting_.get());
-  Tracer::Options options{.counts = counting_ != nullptr};
+  Tracer::Options options{.counts = counting_ != nullptr,
+                          .has_windows = settings_.config.trace_sample_percent.has_value()};
   for (const std::unique_ptr<Collector>& collector : run_.collectors) {
     if (ActivityConsumer* consumer = collector->consumer()) options.consumers.push_back(consumer);
     if (CallbackTap* tap = collector->tap()) options.taps.push_back(tap);

@@ -6,10 +6,10 @@ namespace cuprofile {
 
 /// The waits that last for seconds. docs/architecture.md says what follows when each runs out.
 struct TimeLimits {
-  Duration drain = 2s;               ///< For a context's earlier work, while none of it finishes.
-  Duration stuck_flush = 5s;         ///< For CUPTI, before a step that cannot be left out.
-  Duration stuck_work = 5s;          ///< Of a thread of the shim, until `fork` no longer waits for it.
-  Duration barred_call = 2s;         ///< Of a driver call, for a counted launch or a flush.
+  Duration drain = 2s;        ///< For a context's earlier work, while none of it finishes.
+  Duration stuck_flush = 5s;  ///< For CUPTI, before a step that cannot be left out.
+  Duration stuck_work = 5s;   ///< Of a thread of the shim, until `fork` no longer waits for it.
+  Duration barred_call = 2s;  ///< Of a driver call, for a counted launch, a flush or a switch of records.
   Duration deadlock_suspected = 5s;  ///< Until stderr names what has not come back.
   Duration silence = 2s;             ///< Until launches without records mean that CUPTI has stopped.
   Duration held_buffers = 2s;        ///< Until a running kernel's record is given up, for those behind it.

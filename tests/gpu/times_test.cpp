@@ -63,6 +63,13 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     }
   }
 
+  TEST_CASE("trace windows open and close beside threads that are busy with memsets") {
+    GpuJob job("tracesample 50");
+    MESSAGE(job.set("CUPROFILE_TEST_TIME_SCALE", "0.2").run(scenario("busy_calls", 8)).out);
+    CHECK(read_table(job.path("app.csv.windows.csv")).size() >= 4);
+    CHECK(job.log().notes["cut_off"] == "null");
+  }
+
   TEST_CASE("sampling leaves the other launches true times and empty cells") {
     const GpuJob job(coalescing + ";countersample 10");
     job.run(scenario("strided", 100));

@@ -61,6 +61,12 @@ Activity& activity() {
 
 thread_local bool in_buffer_callback = false;
 
+void switch_kind(CUpti_ActivityKind kind, bool on) {
+  const bool changes = activity().enabled.at(kind).exchange(on) != on;
+  if (changes && kind == CUPTI_ACTIVITY_KIND_MEMSET && is_any_thread_in_memset())
+    die("memsets' records were switched during a memset, which crashes CUPTI's thread later");
+}
+
 void fill_slots(bool forced) {
   std::set<std::uint32_t> held_back;  // Contexts with an unfinished kernel.
   std::erase_if(activity().slots, [&](const Slot& slot) {
@@ -276,7 +282,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     return CUPTI_ERROR_NOT_COMPATIBLE;
   }
   attach();
-  activity().enabled.at(kind) = true;
+  switch_kind(kind, true);
   return CUPTI_SUCCESS;
 }
 
@@ -288,7 +294,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && is_before_13() &&
       std::string_view(thread.data()) == "cuprofile-trace")
     die("deadlock: kernel records were switched off, before CUPTI 13.0 Update 1");
-  activity().enabled.at(kind) = false;
+  switch_kind(kind, false);
   return CUPTI_SUCCESS;
 }
 

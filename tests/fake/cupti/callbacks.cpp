@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <utility>
 
 #include "tests/fake/cupti/cupti.hpp"
 #include "tests/fake/cupti/samplers.hpp"
@@ -24,7 +25,9 @@ struct Subscriber {
 } subscriber;
 
 thread_local bool in_resource_callback = false;
+thread_local bool is_in_memset = false;
 std::atomic<int> modules_loading{0};
+std::atomic<int> memsets_under_way{0};
 
 void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (!subscriber.enabled[domain][id]) return;
@@ -61,7 +64,15 @@ class Hooks : public Tool {
     const bool is_lazy = call.symbol != nullptr && std::string_view(call.symbol).starts_with("lazy");
     if (site == CUPTI_API_ENTER && is_lazy && is_before_13()) load_unannounced();
     if (site == CUPTI_API_EXIT && !call.is_nested) record_call(call);
+    const bool is_memset =
+        call.domain == CUPTI_CB_DOMAIN_DRIVER_API && call.id == CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async;
+    if (is_memset && site == CUPTI_API_EXIT && std::exchange(is_in_memset, false)) --memsets_under_way;
     call_back(call.domain, call.id, &data);
+    if (is_memset && site == CUPTI_API_ENTER && subscriber.callback != nullptr) {
+      is_in_memset = true;
+      ++memsets_under_way;
+      if (static const long us = setting("FAKE_MEMSET_US", 0); us > 0) usleep(static_cast<useconds_t>(us));
+    }
     if (site == CUPTI_API_ENTER && std::string_view(data.functionName) == "cuModuleLoadData" &&
         is_sass_on(nullptr)) {
       const InstrumentedLaunch like_a_launch;
@@ -161,6 +172,7 @@ bool is_resource_domain_enabled() {
                      [](const auto& enabled) { return enabled.load(); });
 }
 
+bool is_any_thread_in_memset() { return memsets_under_way > 0; }
 bool is_loading_module() { return modules_loading > 0; }
 
 bool is_in_resource_callback() { return in_resource_callback; }

@@ -18,6 +18,7 @@ void attach();
 bool is_resource_domain_enabled();
 bool is_in_resource_callback();
 bool is_loading_module();
+bool is_any_thread_in_memset();
 
 /// `CUPTI_ACTIVITY_KIND_INVALID` if kernels are not recorded.
 CUpti_ActivityKind recorded_kernel_kind(std::uint32_t context_id);

@@ -4,8 +4,10 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/gpu/programs/scenario.cuh"
@@ -201,6 +203,35 @@ SCENARIO(steps_with_graph) {
     }
     synchronize();
   }
+}
+
+// For so many seconds, four threads are nearly always in a memset, a copy or a launch.
+SCENARIO(busy_calls) {
+  std::vector<std::thread> threads;
+  std::atomic<long> longest_ms{0};
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(number);
+  for (int t = 0; t < 4; ++t) {
+    threads.emplace_back([&, t] {
+      float* a = device_array<float>(2048);
+      cudaStream_t own = new_stream();
+      float result = 0;
+      empty<<<1, 1, 0, own>>>();
+      for (auto before = std::chrono::steady_clock::now(); before < end;) {
+        for (int i = 0; i < 20; ++i) {
+          check(cudaMemsetAsync(a, 0, 4096, own));
+          if (t == 1) check(cudaMemcpyAsync(a + 1024, a, 4096, cudaMemcpyDeviceToDevice, own));
+          if (t == 2) check(cudaMemcpyAsync(&result, a, sizeof result, cudaMemcpyDeviceToHost, own));
+          if (t == 3) empty<<<1, 1, 0, own>>>();
+        }
+        check(cudaStreamSynchronize(own));
+        const auto now = std::chrono::steady_clock::now();
+        const long ms = (now - std::exchange(before, now)) / std::chrono::milliseconds(1);
+        if (ms > longest_ms) longest_ms = ms;
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  std::printf("longest round %ld ms\n", longest_ms.load());
 }
 
 SCENARIO(graph_nodes) {

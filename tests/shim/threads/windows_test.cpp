@@ -58,6 +58,13 @@ TEST_CASE("rows lie in the windows, and the notes say how to scale them") {
   });
 }
 
+TEST_CASE("records are not switched on or off during a memset") {
+  Job job("tracesample 40");
+  job.set("FAKE_MEMSET_US", "4000");
+  CHECK(run_through_windows(job, "memset stream=own; memset stream=own").where("method", "memset").size() >
+        0);
+}
+
 TEST_CASE("a short job is traced whole") {
   Job job("tracesample 1");
   job.run("launch k n=20");
