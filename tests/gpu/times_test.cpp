@@ -67,7 +67,10 @@ TEST_SUITE("alone" * doctest::skip(no_gpu())) {
     GpuJob job("tracesample 50");
     MESSAGE(job.set("CUPROFILE_TEST_TIME_SCALE", "0.2").run(scenario("busy_calls", 8)).out);
     CHECK(read_table(job.path("app.csv.windows.csv")).size() >= 4);
-    CHECK(job.log().notes["cut_off"] == "null");
+    const Notes notes(job.path("app.csv.yaml"));
+    CHECK(notes["cut_off"] == "null");
+    // A switch that CUPTI survives can still cost it tens of thousands of records.
+    CHECK(notes.total("lost") < 100);
   }
 
   TEST_CASE("sampling leaves the other launches true times and empty cells") {

@@ -16,12 +16,18 @@ ARCHIVES = [*sorted(YARDSTICK.glob("recordings/*.tar.xz")), *([EARLIER] if EARLI
 # An archive from `run --keep` goes into recordings/, and needs a line here.
 ALL = {"cause", "line", "stake", "twin", "steps"}
 FLOOR = {
+    "cuda_narrow_blocks": ALL - {"line"},
     "cuda_pageable": ALL - {"line"},
     "cuda_strided": {"cause", "steps"},
+    "cupy_float64": ALL - {"stake"},
     "cupy_host_filter": ALL,
+    "jax_numpy_argument": {"twin", "steps"},
     "jax_shapes": ALL,
+    "torch_channels_first": ALL - {"line"},
     "torch_cudnn_search": ALL,
     "torch_fp32": ALL - {"line"},
+    "torch_launch_blocking": ALL - {"line"},
+    "torch_manual_attention": ALL,
     "triton_constexpr": ALL,
     "triton_huge_block": ALL - {"stake"},
     # The reference material's.
