@@ -209,7 +209,7 @@ TEST_CASE("anomaly detection is one finding, with the slow operations and the re
   made.kernel(10 * a_ms);
   const Json findings = made.report()["findings"];
   REQUIRE(findings.size() == 1);
-  CHECK(findings[0]["title"] == "Waiting for autograd's anomaly detection");
+  CHECK(findings[0]["kind"] == "anomaly_detection");
   CHECK(findings[0]["place"].is_null());
   // The first two long gaps are start-up.
   CHECK(findings[0]["stake_us"].get<double>() == doctest::Approx(19 * 60'000 + 20 * 20'000).epsilon(0.02));

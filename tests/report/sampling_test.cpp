@@ -165,6 +165,7 @@ TEST_CASE("kernels far shorter than a sample get their own rates, verdicts and f
   CHECK(activity(report, "streaming")["gpu_metrics"]["dram_read_bytes"].get<double>() ==
         doctest::Approx(0.9 * peak_bytes_per_ns * 85'000).epsilon(0.02));
   CHECK(findings(report) == std::vector<std::string>{"latency_bound waiting"});
+  CHECK(report["findings"][0]["marks"]["stake_us"]["error"] > 0);
   CHECK(report["sampled_gpus"][0]["joules"] == 150);
 
   run.multiprocessors = 2000;

@@ -71,7 +71,7 @@ JOBS = [
     Job("torch_odd_vocabulary", Cause(".*(mis|un)aligned.*")),
     Job("torch_accumulation", Cause(".*(communication|collectives).*"), ranks=2),
     Job("torch_launch_blocking", Cause(".*launch_blocking")),
-    Job("torch_anomaly", Cause(HOST_WORK, subject="anomaly")),
+    Job("torch_anomaly", Cause("anomaly_detection")),
     Job("torch_channels_first", Cause(".*(layout|channels).*")),
     Job("torch_manual_attention", Cause(".*(attention|unfused).*")),
     Job("torch_constants", Cause(f"{READS}|small_copies")),

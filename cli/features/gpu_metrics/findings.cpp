@@ -21,6 +21,11 @@ constexpr double least_cache_percent = 30;
 constexpr double least_cache_over_issue = 4;
 constexpr double least_cache_over_dram = 2;
 
+/// A stake is what lies between a unit's use and its limit, and so is as uncertain as that use.
+double error_of_headroom(const Estimate& percent) {
+  return percent.error / std::max(limit_percent - percent.value, 1.0);
+}
+
 /// Samples cannot tell this from a kernel that works within the caches, so it is only a suspicion.
 std::optional<Finding> suspect_wasted_accesses(const Activity& kernel, const KernelFigures& figures,
                                                const Job& job) {
@@ -42,7 +47,8 @@ std::optional<Finding> suspect_wasted_accesses(const Activity& kernel, const Ker
           "Let neighbouring threads touch neighbouring addresses; a transposed or strided view does not. "
           "This counts the waste" +
           rerun_with(job, "-s -c coalescing"),
-      .stake_ns = exclusive_ns_of(kernel) * (1 - dram->value / limit_percent)};
+      .stake_ns = exclusive_ns_of(kernel) * (1 - dram->value / limit_percent),
+      .relative_error = error_of_headroom(*dram)};
 }
 
 /// The frames of all resident threads overflow L2 from some 200 bytes each. A frame need not be used, so the
@@ -71,7 +77,8 @@ std::optional<Finding> suspect_spills(const Activity& kernel, const KernelFigure
           "counts "
           "the accesses" +
           rerun_with(job, "-s -c local_memory"),
-      .stake_ns = exclusive_ns_of(kernel) * share};
+      .stake_ns = exclusive_ns_of(kernel) * share,
+      .relative_error = (read->error + written->error) / (read->value + written->value)};
 }
 
 /// An instruction takes as long for one lane as for 32. A kernel with too few blocks has that finding.
@@ -87,7 +94,8 @@ std::optional<Finding> narrow_blocks(const Activity& kernel, const KernelFigures
                  .title = "Blocks smaller than a warp",
                  .evidence = concat("they leave ", format_percent(empty, 0), " of each warp's lanes empty"),
                  .cure = "Give each block a multiple of 32 threads, such as 128 or 256.",
-                 .stake_ns = exclusive_ns_of(kernel) * std::min(empty, 1 - dram->value / limit_percent)};
+                 .stake_ns = exclusive_ns_of(kernel) * std::min(empty, 1 - dram->value / limit_percent),
+                 .relative_error = error_of_headroom(*dram)};
 }
 
 std::optional<Finding> far_from_limits(const Activity& kernel, const KernelFigures& figures, const Job& job) {
@@ -116,6 +124,8 @@ std::optional<Finding> far_from_limits(const Activity& kernel, const KernelFigur
     finding.cure =
         "This kernel is a library's, so give it more at once: a larger batch, or several calls in one.";
   finding.stake_ns = exclusive_ns_of(kernel) * (1 - std::max(memory, compute) / limit_percent);
+  if (const auto unit = figures.busiest(memory > compute ? Bound::memory : Bound::compute))
+    finding.relative_error = error_of_headroom(figures.percent(*unit).value_or(Estimate{}));
   return finding;
 }
 

@@ -177,7 +177,7 @@ class IdleFindings {
     // Under `mpitrace`, the bars have such gaps as communication.
     const bool is_communication =
         cause.state == HostState::mpi && 2 * use_.communication_ns.value >= cause.time.ns;
-    return {{.kind = "host_line",
+    return {{.kind = cause.chore == Chore::detecting_anomalies ? "anomaly_detection" : "host_line",
              .title = concat("Waiting for ", cause.place),
              .evidence = cause.evidence,
              .cure = cure_for(cause, host_, profile_),

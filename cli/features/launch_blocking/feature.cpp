@@ -21,7 +21,8 @@ double hidden_without_it_ns(const Profile& profile, const std::vector<Finding>& 
   const TimeUse& use = profile.time_use;
   double idle_ns = use.idle_ns.value - use.tracing_ns.value;
   for (const Finding& finding : findings) {
-    const bool is_about_host_work = finding.kind == "host_line" || finding.kind == "idle_gap";
+    const bool is_about_host_work =
+        finding.kind == "host_line" || finding.kind == "anomaly_detection" || finding.kind == "idle_gap";
     idle_ns -= is_about_host_work ? finding.stake_ns.value_or(0) : 0;
   }
   double launches = 0;

@@ -75,6 +75,7 @@ std::optional<Finding> stalled(const Activity& kernel, const KernelStalls& stall
       fmt::format("in {} of the samples, a warp {} ({})", format_percent(share, 0), meaning.words, reason),
       std::string(meaning.cure)};
   finding.stake_ns = exclusive_ns_of(kernel) * share;
+  finding.relative_error = 2 / std::sqrt(static_cast<double>(samples));
   for (const auto& [line, counts] : stalls.by_line) {
     const auto here = counts.by_reason.find(reason);
     const double part = here != counts.by_reason.end() ? percent_of(here->second, samples) / 100 : 0;

@@ -114,8 +114,9 @@ class Catalog(unittest.TestCase):
         self.assertCountEqual([job.source for job in JOBS], sources)
 
     def test_few_lines_are_marked(self):
+        settings = {"torch_fp32", "torch_launch_blocking", "torch_anomaly", "torch_channels_first"}
         for job in JOBS:
-            self.assertIn(len(job.marked_lines()), [0] if job.name == "torch_fp32" else range(1, 5), job.name)
+            self.assertIn(len(job.marked_lines()), [0] if job.name in settings else range(1, 5), job.name)
 
     def test_a_marked_line_is_the_one_with_the_mark(self):
         job = next(job for job in JOBS if job.name == "torch_gc")
@@ -125,6 +126,8 @@ class Catalog(unittest.TestCase):
     def test_no_cause_accepts_a_finding_that_any_job_could_get(self):
         for job in JOBS:
             for kind in "idle_gap", "host_line", "latency_bound", "size_bound", "throttling", "shared_gpu":
+                if (job.name, kind) == ("cuda_small_grid", "size_bound"):  # That says "Too few blocks".
+                    continue
                 self.assertFalse(job.cause.kinds and re.fullmatch(job.cause.kinds, kind), (job.name, kind))
 
 
