@@ -56,8 +56,8 @@ class Callbacks {
   std::array<bool, 2048> shares_{};
   std::array<CallGate*, 2048> gates_{};
   CallGate memsets_{time_limits().barred_call};
-  CallGate other_work_{
-      20ms};  ///< Only with windows. No crash is known for these, so they are held only briefly.
+  /// Only with windows. No crash is known for these calls, so they are held only briefly.
+  CallGate other_work_{20ms};
 };
 
 }  // namespace cuprofile

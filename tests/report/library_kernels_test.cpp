@@ -64,6 +64,12 @@ TEST_CASE("PyTorch's passes over memory are a finding where they are most of the
   CHECK(stakes_of(beside_passes({"nvjet_tst_128x256", 400})) == "unfused_operations 900");
   CHECK(beside_passes({"nvjet_tst_128x256", 1600}).empty());
   CHECK(stakes_for({pass("Add", 1000)}) == "");
+  const auto at_half_of_the_work = [&](const char* last) {
+    return stakes_for({pass("Mul", 400), pass("Add", 400), {last, 200}, {"nvjet_tst_128x256", 1000}});
+  };
+  CHECK(at_half_of_the_work("void at::native::elementwise_kernel<Exp>(int)") == "");
+  CHECK(at_half_of_the_work("void softmax_warp_forward<float, 10, false, false>(float*)") ==
+        "unfused_operations 1000");
 
   const auto cure_beside = [&](const char* softmax) {
     return beside_passes({softmax, 400}).at(0)["cure"].get<std::string>();

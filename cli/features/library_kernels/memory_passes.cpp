@@ -16,6 +16,7 @@ constexpr std::string_view double_marks[] = {"_float64", "_complex128", "double"
 constexpr double least_share_of_conversions = 0.1;
 /// Networks in eager mode spend a sixth to two fifths of their time so, and that is no news to their users.
 constexpr double least_share_of_unfused = 0.6;
+constexpr double least_share_with_softmax = 0.4;  // That has a cure of one line.
 constexpr std::size_t least_kernels_to_fuse = 3;
 constexpr double least_softmax_among_unfused = 0.1;
 /// Assumed: so many passes become one.
@@ -58,7 +59,10 @@ std::optional<Finding> layout_conversions(const Profile& profile) {
 }
 
 std::optional<Finding> unfused_operations(const Profile& profile) {
-  const auto passes = find_group(profile, is_pytorch_pass, "elementwise kernel", least_share_of_unfused);
+  const auto passes_from = [&](double share) {
+    return find_group(profile, is_pytorch_pass, "elementwise kernel", share);
+  };
+  const auto passes = passes_from(least_share_with_softmax);
   if (!passes || passes->kernels.size() < least_kernels_to_fuse) return std::nullopt;
   Finding finding{.kind = "unfused_operations",
                   .title = "Unfused operations",
@@ -73,7 +77,8 @@ std::optional<Finding> unfused_operations(const Profile& profile) {
     softmax_ns += exclusive_ns_of(*kernel);
     if (forward == nullptr && !contains(kernel->name, "ackward")) forward = kernel;
   }
-  if (forward == nullptr || softmax_ns < least_softmax_among_unfused * passes->ns) return finding;
+  if (forward == nullptr || softmax_ns < least_softmax_among_unfused * passes->ns)
+    return passes_from(least_share_of_unfused) ? std::optional(finding) : std::nullopt;
   finding.evidence += concat("; ", format_percent(softmax_ns / passes->ns, 0), " of that is a softmax");
   finding.cure = concat(
       "If that is attention, call torch.nn.functional.scaled_dot_product_attention, which never stores the "
