@@ -10,6 +10,9 @@
 
 namespace cuprofile::cli {
 
+/// For a stake that assumes how much its cure gains. The yardstick's were off by up to 35%.
+inline constexpr double error_of_assumed_gain = 0.5;
+
 struct Finding {
   const Activity* activity = nullptr;  ///< Null if it is about the whole job.
   std::string_view kind;               ///< A fixed word, for scripts.
@@ -41,7 +44,7 @@ struct Finding {
   std::string culprit{};
   /// If it is about several kernels or copies, the largest, for which a feature may know the host's line.
   const Activity* example = nullptr;
-  double relative_error = 0;  ///< Of a stake that rests on samples.
+  double relative_error = 0;  ///< Of a stake that rests on samples or on an assumption.
 };
 
 }  // namespace cuprofile::cli

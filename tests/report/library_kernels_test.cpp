@@ -47,6 +47,10 @@ TEST_CASE("only a library's large FP32 products are off the tensor cores") {
   CHECK(stakes_for({{"my_sgemm", 800}}) == "");
 }
 
+TEST_CASE("a stake that assumes a gain is marked as an estimate") {
+  CHECK(findings_of_steps({{"ampere_sgemm_128x64_nn", 800}}).at(0)["marks"]["stake_us"]["error"] > 0);
+}
+
 TEST_CASE("cuDNN's conversions of the layout add up to one finding") {
   const std::string there = "void cudnn::engines_precompiled::nchwToNhwcKernel<__half>(__half*)";
   const std::string back = "void cudnn::engines_precompiled::nhwcToNchwKernel<__half>(__half*)";

@@ -81,13 +81,14 @@ std::optional<Finding> suspect_spills(const Activity& kernel, const KernelFigure
       .relative_error = (read->error + written->error) / (read->value + written->value)};
 }
 
-/// An instruction takes as long for one lane as for 32. A kernel with too few blocks has that finding.
+/// An instruction takes as long for one lane as for 32. If the blocks are also too few, `size_bound` tells
+/// that.
 std::optional<Finding> narrow_blocks(const Activity& kernel, const KernelFigures& figures) {
   constexpr double least_empty_share = 0.5;
   const double empty = figures.is_fitted() ? figures.empty_lanes_ns / figures.time_ns : 0;
   const std::optional<Estimate> dram = figures.percent(GpuFigure::dram);
   if (empty < least_empty_share || !dram || dram->value >= limit_percent ||
-      2 * figures.narrow_ns > figures.time_ns || is_library_kernel(kernel))
+      2 * figures.few_blocks_ns > figures.time_ns || is_library_kernel(kernel))
     return std::nullopt;
   return Finding{.activity = &kernel,
                  .kind = "narrow_blocks",

@@ -69,7 +69,7 @@ KernelFigures& KernelFigures::operator+=(const KernelFigures& other) {
   launches += other.launches;
   threads += other.threads;
   time_ns += other.time_ns;
-  narrow_ns += other.narrow_ns;
+  few_blocks_ns += other.few_blocks_ns;
   empty_lanes_ns += other.empty_lanes_ns;
   multiprocessors = std::max(multiprocessors, other.multiprocessors);
   return *this;
@@ -105,7 +105,7 @@ double KernelFigures::percent_of_busiest(Bound kind) const {
 double KernelFigures::percent_of_own(GpuFigure share) const {
   const double of_all = percent(share).value_or(Estimate{}).value;
   const std::optional<Estimate> active = percent(GpuFigure::active);
-  if (!active || 2 * narrow_ns > time_ns || active->value <= active->error ||
+  if (!active || 2 * few_blocks_ns > time_ns || active->value <= active->error ||
       active->value + active->error > most_active_of_a_part)
     return of_all;
   return 100 * of_all / active->value;
@@ -127,7 +127,7 @@ std::optional<Bound> KernelFigures::bound() const {
   if (percent_of_own(busiest(Bound::compute).value_or(GpuFigure::issue)) >= near_peak) return Bound::compute;
   if (percent_of_own(GpuFigure::l1) >= near_peak) return Bound::memory;
   if (unsampled_unit() || may_be_confined) return std::nullopt;
-  return 2 * narrow_ns > time_ns ? Bound::size : Bound::latency;
+  return 2 * few_blocks_ns > time_ns ? Bound::size : Bound::latency;
 }
 
 }  // namespace cuprofile::cli

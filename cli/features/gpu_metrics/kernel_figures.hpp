@@ -30,9 +30,9 @@ struct KernelFigures {
   double launches = 0;
   double threads = 0;  ///< Of all launches.
   double time_ns = 0;
-  double narrow_ns = 0;  ///< In launches with fewer blocks than the GPU has multiprocessors.
-  double empty_lanes_ns =
-      0;  ///< Its time, weighted by the share of each warp that its blocks leave unfilled.
+  double few_blocks_ns = 0;  ///< In launches with fewer blocks than the GPU has multiprocessors.
+  /// Its time, weighted by the share of a warp's lanes that blocks of under 32 threads leave empty.
+  double empty_lanes_ns = 0;
   std::uint64_t multiprocessors = 0;
   /// Bytes, or percent times nanoseconds.
   std::array<std::optional<Estimate>, figure_count> totals;

@@ -219,7 +219,8 @@ std::map<std::string_view, GpuFit::Kernel> GpuFit::kernels() const {
     kernel.figures.threads += real(launches) * real(shape.blocks) * real(shape.threads);
     kernel.figures.time_ns += real(time_ns);
     kernel.figures.multiprocessors = gpu_.multiprocessors;
-    if (shape.blocks > 0 && shape.blocks < gpu_.multiprocessors) kernel.figures.narrow_ns += real(time_ns);
+    if (shape.blocks > 0 && shape.blocks < gpu_.multiprocessors)
+      kernel.figures.few_blocks_ns += real(time_ns);
     if (shape.threads > 0 && shape.threads < warp_lanes)
       kernel.figures.empty_lanes_ns += real(time_ns) * (1 - real(shape.threads) / warp_lanes);
     if (column == ShapeColumns::others || !fit_->has_seen(column)) continue;

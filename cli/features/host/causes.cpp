@@ -246,7 +246,8 @@ class CauseFinder {
     });
   }
 
-  /// Only a part of that runs in Python. The rest looks like operations that are slow to launch.
+  /// Only a part of autograd's anomaly detection shows in Python frames. The rest looks like lines that are
+  /// slow to launch.
   void join_costs_of_anomaly_detection(std::vector<HostCause>& causes) const {
     const auto detection = std::ranges::find(causes, Chore::detecting_anomalies, &HostCause::chore);
     if (detection == causes.end()) return;

@@ -232,7 +232,7 @@ class IdleFindings {
     const double own_ns = std::max(0.0, host_.short_gaps_ns - use_.tracing_ns.value - explained_ns);
     const auto tiny = std::ranges::find(findings, std::optional(Cause::launches), &Finding::idle_cause);
     if (anomaly_detection_) {
-      // It reads a flag after each gradient, so no launch can queue up.
+      // Anomaly detection reads a NaN flag after each gradient, so no launch can queue up.
       Finding& detection = lines_[*anomaly_detection_].finding;
       detection.stake_ns = detection.stake_ns.value_or(0) + own_ns;
       if (tiny != findings.end()) findings.erase(tiny);
@@ -251,8 +251,10 @@ class IdleFindings {
     }
     // Where most tiny gaps follow a drain at once, the others come before the queue has filled again.
     const bool are_all_from_drains = drained_ns > 0 && 2 * drained_ns >= own_ns;
-    for (LineFinding& line : std::span(lines_).subspan(are_all_from_drains ? first_drain : lines_.size()))
-      line.finding.stake_ns = line.finding.stake_ns.value_or(0) * own_ns / drained_ns;
+    if (are_all_from_drains) {
+      for (LineFinding& line : std::span(lines_).subspan(first_drain))
+        line.finding.stake_ns = line.finding.stake_ns.value_or(0) * own_ns / drained_ns;
+    }
     if (tiny == findings.end()) return;
 
     tiny->stake_ns = std::max(0.0, tiny->stake_ns.value_or(0) - explained_ns - drained_ns);

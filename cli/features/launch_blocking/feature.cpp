@@ -56,7 +56,8 @@ class LaunchBlocking : public Feature {
                         .evidence = "each launch waits for its kernel, so the host and the GPU take turns",
                         .cure = "Unset it when you are not debugging. The program may set it itself.",
                         .stake_ns = ns,
-                        .culprit = "after launches that block"});
+                        .culprit = "after launches that block",
+                        .relative_error = error_of_assumed_gain});
   }
 };
 

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::string_view layout_marks[] = {"nchwToNhwcKernel", "nhwcToNchwKernel"};
 constexpr std::string_view softmax_marks[] = {"softmax_warp_", "cunn_SoftMax"};
+constexpr std::string_view backward_marks[] = {"_backward", "Backward"};
 /// CuPy names a kernel after the types that it reads and writes, and cuFFT's have theirs as arguments.
 constexpr std::string_view single_marks[] = {"_float32", "_complex64"};
 constexpr std::string_view double_marks[] = {"_float64", "_complex128", "double", "dgemm", "f64f64"};
@@ -16,14 +17,15 @@ constexpr std::string_view double_marks[] = {"_float64", "_complex128", "double"
 constexpr double least_share_of_conversions = 0.1;
 /// Networks in eager mode spend a sixth to two fifths of their time so, and that is no news to their users.
 constexpr double least_share_of_unfused = 0.6;
-constexpr double least_share_with_softmax = 0.4;  // That has a cure of one line.
+constexpr double least_share_with_softmax = 0.4;  // Lower, as attention is cured by one call.
 constexpr std::size_t least_kernels_to_fuse = 3;
 constexpr double least_softmax_among_unfused = 0.1;
 /// Assumed: so many passes become one.
 constexpr double passes_in_a_fused_kernel = 4;
 constexpr double least_share_of_doubles = 0.5;
+constexpr double least_promotion_among_doubles = 0.02;  // A smaller one is set-up, outside the loop.
 
-/// That of a loss is the logarithmic one, which its template's last arguments tell.
+/// Not the log-softmax of a loss. In `softmax_warp_`, the last but one template argument says which it is.
 bool is_plain_softmax(const Activity& kernel) {
   return has_any_mark(kernel, softmax_marks) && !contains(kernel.name, "LogSoftMax") &&
          !contains(kernel.name, ", true, false>");
@@ -69,13 +71,14 @@ std::optional<Finding> unfused_operations(const Profile& profile) {
                   .evidence = concat(passes->evidence, ", and each is a pass over memory"),
                   .cure = "torch.compile fuses such operations into few kernels.",
                   .stake_ns = passes->ns * (1 - 1 / passes_in_a_fused_kernel),
-                  .example = passes->kernels.front()};
+                  .example = passes->kernels.front(),
+                  .relative_error = error_of_assumed_gain};
   double softmax_ns = 0;
   const Activity* forward = nullptr;  // The backward pass has no line.
   for (const Activity* kernel : passes->kernels) {
     if (!is_plain_softmax(*kernel)) continue;
     softmax_ns += exclusive_ns_of(*kernel);
-    if (forward == nullptr && !contains(kernel->name, "ackward")) forward = kernel;
+    if (forward == nullptr && !has_any_mark(*kernel, backward_marks)) forward = kernel;
   }
   if (forward == nullptr || softmax_ns < least_softmax_among_unfused * passes->ns)
     return passes_from(least_share_of_unfused) ? std::optional(finding) : std::nullopt;
@@ -94,7 +97,7 @@ std::optional<Finding> promoted_to_double(const Profile& profile) {
   const auto doubles = find_group(profile, is_double, "64-bit kernel", least_share_of_doubles);
   if (!doubles) return std::nullopt;
   const auto promotion = std::ranges::find_if(doubles->kernels, [&](const Activity* kernel) {
-    return promotes(*kernel) && exclusive_ns_of(*kernel) >= 0.02 * doubles->ns;
+    return promotes(*kernel) && exclusive_ns_of(*kernel) >= least_promotion_among_doubles * doubles->ns;
   });
   if (promotion == doubles->kernels.end()) return std::nullopt;
   return Finding{
@@ -106,7 +109,8 @@ std::optional<Finding> promoted_to_double(const Profile& profile) {
           "float64 unless it is told.",
       // They then move half as many bytes.
       .stake_ns = doubles->ns / 2,
-      .example = *promotion};
+      .example = *promotion,
+      .relative_error = error_of_assumed_gain};
 }
 
 }  // namespace cuprofile::cli::library_kernels

@@ -55,7 +55,8 @@ std::optional<Finding> fp32_products(const Profile& profile) {
                  .cure = concat("If the precision allows it, use TF32 (from Ampere on) or a 16-bit type: ",
                                 how_to_use_tensor_cores(framework_of(profile)), "."),
                  .stake_ns = products->ns * (1 - 1 / tensor_speedup),
-                 .example = products->kernels.front()};
+                 .example = products->kernels.front(),
+                 .relative_error = error_of_assumed_gain};
 }
 
 std::optional<Finding> unaligned_products(const Profile& profile) {
@@ -67,7 +68,8 @@ std::optional<Finding> unaligned_products(const Profile& profile) {
       .evidence = products->evidence,
       .cure = "Pad the matrices' sizes, such as that of a vocabulary, to multiples of 8 or better 64.",
       .stake_ns = products->ns * (1 - 1 / aligned_speedup),
-      .example = products->kernels.front()};
+      .example = products->kernels.front(),
+      .relative_error = error_of_assumed_gain};
 }
 
 }  // namespace cuprofile::cli::library_kernels
