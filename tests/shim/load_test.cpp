@@ -18,11 +18,12 @@ std::vector<long> sizes_in(const std::string& output) {
   return sizes;
 }
 
-/// A leak makes memory grow in most rounds. A queue that once takes more room does so in few.
+/// What two thirds of the rounds grow by at least. A leak makes nearly all grow; queues and malloc's arenas
+/// that are still finding their size do so in up to half.
 long usual_growth(std::vector<long> sizes) {
   std::adjacent_difference(sizes.begin(), sizes.end(), sizes.begin());
   std::sort(sizes.begin() + 1, sizes.end());
-  return sizes[(sizes.size() + 1) / 2];
+  return sizes[1 + (sizes.size() - 1) / 3];
 }
 
 }  // namespace
