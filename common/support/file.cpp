@@ -18,6 +18,30 @@ std::string describe_failure(std::string_view action, std::string_view path, int
   return concat("cannot ", action, " ", path, ": ", error_text(error));
 }
 
+/// Occupies those of 0, 1 and 2 that are closed, with descriptors that refuse reads and writes just the same.
+class StandardPlaces {
+ public:
+  StandardPlaces() {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+      if (fcntl(fd, F_GETFD) < 0) taken_.at(fd) = Descriptor(open("/", O_PATH | O_CLOEXEC));
+    }
+  }
+  StandardPlaces(const StandardPlaces&) = delete;
+  StandardPlaces& operator=(const StandardPlaces&) = delete;
+
+  ~StandardPlaces() {
+    const int error = errno;
+    for (Descriptor& place : taken_) {
+      // An `open` can take long, and the program may have put a file of its own there meanwhile.
+      if (place && (fcntl(place.get(), F_GETFL) & O_PATH) == 0) place.release();
+    }
+    errno = error;
+  }
+
+ private:
+  std::array<Descriptor, STDERR_FILENO + 1> taken_;
+};
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -34,8 +58,11 @@ std::string error_text(int error) {
   return strerror_r(error, buffer.data(), buffer.size());
 }
 
-Descriptor open_file(const std::string& path, int flags) {
-  Descriptor file(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666));
+Descriptor open_file(const std::string& path, int flags, mode_t mode) {
+  // Moving a writable file afterwards is too late: another thread may have printed into it by then.
+  std::optional<StandardPlaces> places;
+  if ((flags & O_ACCMODE) != O_RDONLY) places.emplace();
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
   if (file && file.get() <= STDERR_FILENO)
     return Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
   return file;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -37,7 +39,7 @@ class FileError : public std::runtime_error {
 std::string error_text(int error);
 
 /// Opens with `O_CLOEXEC`, and never as 0, 1 or 2: a program that has closed those may still print to them.
-Descriptor open_file(const std::string& path, int flags);
+Descriptor open_file(const std::string& path, int flags, mode_t mode = 0666);
 
 /// The first `limit` bytes of a regular file, or one under /proc.
 std::optional<std::string> read_small_file(const std::string& path, std::size_t limit = 1 << 20);

@@ -82,9 +82,7 @@ Descriptor create_as_private_as(const std::string& path, const std::string& mode
   if (stat(model.c_str(), &wanted) != 0 || !S_ISREG(wanted.st_mode)) return open_file(path, flags);
 
   const mode_t mode = (wanted.st_mode & DEFFILEMODE) | S_IRUSR | S_IWUSR;
-  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, mode));
-  if (file && file.get() <= STDERR_FILENO)  // As `open_file` does.
-    file = Descriptor(fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  Descriptor file = open_file(path, flags, mode);
   struct stat made {};
   const bool group_has_more = ((mode >> 3) & ~mode & S_IRWXO) != 0;
   if (file && group_has_more && fstat(file.get(), &made) == 0 && made.st_gid != wanted.st_gid &&

@@ -1,5 +1,6 @@
 #include "shim/support/messages.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -15,6 +16,12 @@ namespace {
 
 constexpr std::size_t longest_message = 3000;  // A line of up to PIPE_BUF is never mixed with another rank's.
 constexpr std::size_t most_messages = 256;
+
+/// Where stderr is closed, its number goes to the next file that anyone opens: the job's data, a pipe of the
+/// driver, or the log. Those mostly close on exec, which a stream that was inherited or redirected does not.
+bool is_stderr_open() noexcept { return fcntl(STDERR_FILENO, F_GETFD) == 0; }
+
+const bool began_without_stderr = !is_stderr_open();
 
 /// A failed write sends its signal to the writing thread, which can take it before the application sees it.
 void write_without_signals(std::string_view line) {
@@ -40,6 +47,7 @@ void write_without_signals(std::string_view line) {
 }  // namespace
 
 void print_message(const std::string& text, std::optional<unsigned> rank) {
+  if (began_without_stderr || !is_stderr_open()) return;
   constexpr int timeout_ms = 200;
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
   if (poll(&stream, 1, timeout_ms) == 0) return;

@@ -8,7 +8,8 @@
 
 namespace cuprofile {
 
-/// One line on stderr. It raises no signal, and is dropped rather than wait for a full pipe.
+/// One line on stderr, if the job has one. It raises no signal, and is dropped rather than wait for a full
+/// pipe.
 void print_message(const std::string& text, std::optional<unsigned> rank = std::nullopt);
 
 /// All that the shim has to say. Each text is said once and kept for the notes. For any thread.

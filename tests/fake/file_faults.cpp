@@ -79,8 +79,6 @@ INTERPOSE(int, ftruncate, "ftruncate", (int fd, off_t size), fd, size)
 INTERPOSE(off_t, lseek, "lseek", (int fd, off_t offset, int whence), fd, offset, whence)
 INTERPOSE(int, lstat, "lstat", (const char* path, struct stat* status), path, status)
 INTERPOSE(int, mkdir, "mkdir", (const char* path, mode_t mode), path, mode)
-INTERPOSE(int, open, std::strncmp(path, "/proc/", 6) == 0 ? "open_proc" : "open",
-          (const char* path, int flags, mode_t mode), path, flags, mode)
 INTERPOSE(int, poll, "poll", (pollfd * files, nfds_t count, int timeout), files, count, timeout)
 INTERPOSE(ssize_t, process_vm_readv, "process_vm_readv",
           (pid_t pid, const iovec* to, size_t to_count, const iovec* from, size_t from_count, size_t flags),
@@ -94,6 +92,20 @@ INTERPOSE(int, unlink, "unlink", (const char* path), path)
 // Tests read the losses on stderr, so that one stays whole.
 INTERPOSE(ssize_t, write, fd == STDERR_FILENO ? nullptr : "write", (int fd, const void* bytes, size_t size),
           fd, bytes, size)
+
+/// With FAKE_PRINT_IN_OPEN, another thread of the job seems to print at the worst moment.
+extern "C" int faulty_open(const char* path, int flags, mode_t mode) __asm__("open");
+int faulty_open(const char* path, int flags, mode_t mode) {
+  const char* name = std::strncmp(path, "/proc/", 6) == 0 ? "open_proc" : "open";
+  const int result =
+      pass_or_fail<int>(error_for(__builtin_return_address(0), name), "open", path, flags, mode);
+  const char* text = std::getenv("FAKE_PRINT_IN_OPEN");
+  if (result >= 0 && text != nullptr) {
+    for (const int fd : {STDOUT_FILENO, STDERR_FILENO})
+      pass_or_fail<ssize_t>(0, "write", fd, text, std::strlen(text));
+  }
+  return result;
+}
 
 /// With FAKE_DISK_BYTES, the file system has a terabyte, of which that much and no more can go to the file.
 extern "C" int faulty_fstatvfs(int fd, struct statvfs* system) __asm__("fstatvfs");

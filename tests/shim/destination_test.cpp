@@ -141,6 +141,33 @@ TEST_CASE("a message to a stderr that is closed, or a closed pipe, harms nothing
   CHECK(job.log().header.size() == 6);
 }
 
+TEST_CASE("no message goes into a file of the job that has the number of a closed stderr") {
+  Job job("gld_coherent");
+  SUBCASE("closed from the start") {
+    CHECK(run_in_shell(job, "\"$0\" 'init; hold own; launch k' 2>&-").status == 0);
+  }
+  SUBCASE("closed by the job") { job.run("init; close 2; hold own cloexec; launch k"); }
+  CHECK(read_file(job.path("own")) == "");
+  CHECK(has(read_file(job.path("app.csv.yaml")), "counting slows each kernel"));
+}
+
+TEST_CASE("a job that has redirected its stderr gets the messages there") {
+  const Job job("gld_coherent");
+  job.run("init; close 2; hold errors; launch k");
+  CHECK(has(read_file(job.path("errors")), "cuprofile: counting slows each kernel"));
+}
+
+TEST_CASE("what the job prints to a closed stdout or stderr reaches none of the shim's files") {
+  Job job;
+  job.fail("").set("FAKE_PRINT_IN_OPEN", "stray\n");
+  CHECK(run_in_shell(job, "\"$0\" 'launch k' >&- 2>&-").status == 0);
+  CHECK(job.log().methods() == Strings{"k"});
+  for (const std::string& name : job.files()) {
+    CAPTURE(name);
+    CHECK_FALSE(has(read_file(job.path(name)), "stray"));
+  }
+}
+
 TEST_CASE("the log does not take the place of a closed stdout") {
   Job job;
   const auto process = job.start("close 1; launch k; await go");

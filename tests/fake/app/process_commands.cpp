@@ -111,7 +111,11 @@ const AddCommands process_commands({
     {"sleep",
      [](const Command& c) { std::this_thread::sleep_for(std::chrono::milliseconds(c.argument(1))); }},
     {"touch", [](const Command& command) { std::ofstream(command.words.at(0)).flush(); }},
-    {"hold", [](const Command& command) { creat(command.words.at(0).c_str(), 0644); }},
+    {"hold",
+     [](const Command& command) {
+       const int on_exec = command.has_word("cloexec") ? O_CLOEXEC : 0;
+       open(command.words.at(0).c_str(), O_WRONLY | O_CREAT | O_TRUNC | on_exec, 0644);
+     }},
     {"await", await_file},
     {"setenv", set_variables},
     {"chdir", [](const Command& c) { chdir(c.words.at(0).c_str()) == 0 ? void() : die("cannot chdir"); }},
