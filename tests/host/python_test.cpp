@@ -53,15 +53,17 @@ void check_states(const std::string& python) {
 void check_no_torn_stack(const std::string& python) {
   SampledJob job;
   preload_sanitizer(job);
-  job.run_program({python, host_program("short_calls.py"), "1.5"});
-  const std::vector<std::string> source = lines_of(read_file(host_program("short_calls.py")));
+  const std::string script = host_program("short_calls.py");
+  job.run_program({python, script, "1.5"});
+  const std::vector<std::string> source = lines_of(read_file(script));
   long calls = 0;
   for (const WrittenSample& sample : job.samples()) {
     for (std::size_t i = 1; i < sample.frames.size(); ++i) {
       const std::string& caller = sample.frames[i - 1];
       const std::string callee = sample.frames[i].substr(0, sample.frames[i].find(':'));
-      if (!has(caller, ":") || !has(sample.frames[i], ":") || callee.starts_with('<')) continue;
+      if (sample.files[i] != script || !has(caller, ":") || callee.starts_with('<')) continue;
       INFO(sample.frames);
+      REQUIRE(sample.files[i - 1] == script);
       const std::string& line = source.at(std::stoul(caller.substr(caller.find(':') + 1)) - 1);
       CHECK((has(line, callee + "(") || has(line, callee + ")")));
       calls += callee != "main" ? 1 : 0;

@@ -40,21 +40,26 @@ void SampledJob::run_python(const std::string& python, const std::string& scene)
 }
 
 std::vector<WrittenSample> SampledJob::samples() const {
-  std::map<std::string, Strings> stacks{{"0", {}}};
+  std::map<std::string, WrittenSample> stacks{{"0", {}}};
   for (const auto& row : read_table(path("app.csv.stacks.csv")).rows) {
     const std::string& file = row.at("file");
     const std::string function = unescape_cell(row.at("function"));
-    Strings frames = stacks.at(row.at("caller"));
-    frames.push_back(!row.at("like").empty()      ? stacks.at(row.at("like")).back()
-                     : row.at("kind") == "python" ? concat(function, ":", row.at("line"))
-                     : row.at("kind") == "native" ? concat(function, "@", file.substr(file.rfind('/') + 1))
-                                                  : "?");
-    stacks[row.at("stack")] = frames;
+    const std::string& like = row.at("like");
+    WrittenSample stack = stacks.at(row.at("caller"));
+    stack.frames.push_back(!like.empty()                ? stacks.at(like).frames.back()
+                           : row.at("kind") == "python" ? concat(function, ":", row.at("line"))
+                           : row.at("kind") == "native"
+                               ? concat(function, "@", file.substr(file.rfind('/') + 1))
+                               : "?");
+    stack.files.push_back(like.empty() ? unescape_cell(file) : stacks.at(like).files.back());
+    stacks[row.at("stack")] = stack;
   }
   std::vector<WrittenSample> samples;
-  for (const auto& row : read_table(path("app.csv.host.csv")).rows)
-    samples.push_back({row.at("state"), stacks.at(row.at("stack")), std::stod(row.at("time")) / 1e6,
+  for (const auto& row : read_table(path("app.csv.host.csv")).rows) {
+    const WrittenSample& stack = stacks.at(row.at("stack"));
+    samples.push_back({row.at("state"), stack.frames, stack.files, std::stod(row.at("time")) / 1e6,
                        !row.at("gpus").empty()});
+  }
   return samples;
 }
 

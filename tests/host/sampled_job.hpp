@@ -11,6 +11,7 @@ namespace cuprofile::test {
 struct WrittenSample {
   std::string state;
   Strings frames;  ///< The outermost first: "function:line", "function@binary", or "?".
+  Strings files;   ///< Of each of those.
   double ms = 0;
   bool is_awaited = false;
 

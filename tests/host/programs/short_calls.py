@@ -1,6 +1,8 @@
 """short_calls.py SECONDS: calls that last tens of nanoseconds. A function only ever calls those whose names
 start with its own, from the line with the callee's name. Any other stack is torn."""
+import atexit
 import sys
+import threading
 import time
 
 from fake_gpu import run
@@ -47,4 +49,6 @@ def main():
     run(b"launch last; sync")
 
 
+# As some installed packages do, which Python loads unasked: the samples then also hold other files' frames.
+atexit.register(threading.Event().wait, 0.1)
 main()
